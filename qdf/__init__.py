@@ -1,0 +1,1 @@
+"""qdf compiles quantized ONNX networks into streaming FPGA accelerators."""

@@ -1,0 +1,1 @@
+"""What a finished design is written out as."""

@@ -1,0 +1,1 @@
+"""The Verilog backend: an emitter, and the kernel library in `kernels/`."""

@@ -1,0 +1,46 @@
+"""One use of a module of the kernel library.
+
+Every kernel has the ports `clk`, `rst` (synchronous, active high), `in_data`, `in_valid`, `in_ready`, `out_data`,
+`out_valid` and `out_ready`. One with several inputs or outputs concatenates them, stream 0 in the low bits.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from qdf.hardware.integers import Array
+from qdf.runtime.beats import pack
+
+LIBRARY = Path(__file__).parent / "kernels"
+SIMULATION = Path(__file__).parent / "simulation"
+
+
+@dataclass(frozen=True)
+class Image:
+    """A ROM's contents: one row of `bits`-wide fields per address, field 0 in the low bits."""
+
+    rows: Array
+    bits: int
+
+    def hex(self) -> str:
+        """The text that `$readmemh` reads."""
+        digits = -(-self.rows.shape[1] * self.bits // 4)
+        text = np.frombuffer(pack(self.rows, self.bits)[:, ::-1].tobytes().hex().encode(), np.uint8)
+        lines = text.reshape(len(self.rows), -1)[:, -digits:]
+        return np.pad(lines, ((0, 0), (0, 1)), constant_values=ord("\n")).tobytes().decode()
+
+
+@dataclass(frozen=True)
+class Kernel:
+    module: str
+    parameters: dict[str, int | str]
+    """A `str` is a Verilog constant expression, printed as it is."""
+    images: dict[str, Image] = field(default_factory=dict)
+    """By the parameter that takes the file's name."""
+
+
+def packed(values: list[int], bits: int) -> str:
+    """A Verilog literal of `bits`-wide fields, field 0 in the low bits."""
+    word = sum((value % (1 << bits)) << index * bits for index, value in enumerate(values))
+    return f"{len(values) * bits}'h{word:x}"

@@ -1,0 +1,1 @@
+"""Ops, types and verifiers, with what each op computes."""

@@ -1,0 +1,1 @@
+"""ONNX in: one converter per op family."""

@@ -1,0 +1,1 @@
+"""Parts, costs and schedules: plain Python with no IR in it."""

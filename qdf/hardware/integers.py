@@ -1,0 +1,66 @@
+"""Integer ranges, and the words that hold them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Range:
+    """The integers from `lo` to `hi`, held in two's complement if any is negative and unsigned otherwise."""
+
+    lo: int
+    hi: int
+
+    @staticmethod
+    def of(values: Array) -> "Range":
+        return Range(int(values.min()), int(values.max()))
+
+    @staticmethod
+    def of_word(bits: int, signed: bool) -> "Range":
+        return Range(-(1 << bits - 1), (1 << bits - 1) - 1) if signed else Range(0, (1 << bits) - 1)
+
+    @property
+    def signed(self) -> bool:
+        return self.lo < 0
+
+    @property
+    def signed_bits(self) -> int:
+        return max(max(self.hi, 0).bit_length(), max(~self.lo, 0).bit_length()) + 1
+
+    @property
+    def bits(self) -> int:
+        return self.signed_bits if self.signed else max(self.hi.bit_length(), 1)
+
+    @property
+    def magnitude(self) -> int:
+        return max(abs(self.lo), abs(self.hi))
+
+    def including(self, value: int) -> "Range":
+        return Range(min(self.lo, value), max(self.hi, value))
+
+    def covers(self, other: "Range") -> bool:
+        return self.lo <= other.lo and other.hi <= self.hi
+
+    def __str__(self) -> str:
+        return f"[{self.lo}, {self.hi}]"
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def index_bits(count: int) -> int:
+    """The bits that tell `count` things apart."""
+    return (count - 1).bit_length()
+
+
+def split_into_beats(values: Array, axis: int, lanes: int, fill: int = 0) -> Array:
+    """Splits `axis` into (beat, lane), and fills the last beat's spare lanes."""
+    axis %= values.ndim
+    spare = [(0, -size % lanes if index == axis else 0) for index, size in enumerate(values.shape)]
+    return np.pad(values, spare, constant_values=fill).reshape(*values.shape[:axis], -1, lanes, *values.shape[axis + 1 :])

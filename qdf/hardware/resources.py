@@ -1,0 +1,41 @@
+"""Amounts of an FPGA's resources."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Resources:
+    lut: float = 0
+    ff: float = 0
+    dsp: float = 0
+    bram18: float = 0
+    uram: float = 0
+
+    @property
+    def amounts(self) -> tuple[float, ...]:
+        return self.lut, self.ff, self.dsp, self.bram18, self.uram
+
+    @property
+    def area(self) -> float:
+        return sum(amount * price for amount, price in zip(self.amounts, LUTS_PER.amounts, strict=True))
+
+    def __add__(self, other: "Resources") -> "Resources":
+        return Resources(
+            self.lut + other.lut,
+            self.ff + other.ff,
+            self.dsp + other.dsp,
+            self.bram18 + other.bram18,
+            self.uram + other.uram,
+        )
+
+    def __mul__(self, times: float) -> "Resources":
+        return Resources(*(amount * times for amount in self.amounts))
+
+    def rounded(self) -> dict[str, int]:
+        return {kind: round(amount) for kind, amount in zip(KINDS, self.amounts, strict=True)}
+
+
+KINDS = ("lut", "ff", "dsp", "bram18", "uram")
+
+# The ratios of a ZU7EV when 75% of its LUTs are usable.
+LUTS_PER = Resources(lut=1, dsp=100, bram18=275, uram=1800)

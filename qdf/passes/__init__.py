@@ -1,0 +1,1 @@
+"""Transformations of the IR; `pipeline` lists them in order."""

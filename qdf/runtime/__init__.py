@@ -1,0 +1,1 @@
+"""What a host needs beside the accelerator, in NumPy alone."""

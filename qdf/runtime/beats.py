@@ -1,0 +1,21 @@
+"""Integers to bytes and back, as the accelerator's ports and memories hold them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def pack(beats: NDArray[Any], bits: int) -> NDArray[np.uint8]:
+    """Rows of integers as rows of bytes: two's complement, element 0 in the low bits, padded with zeros."""
+    digits = np.empty((*beats.shape, bits), np.uint8)
+    for bit in range(bits):
+        digits[..., bit] = (beats >> bit) & 1
+    return np.packbits(digits.reshape(len(beats), -1), axis=1, bitorder="little")
+
+
+def unpack(rows: NDArray[np.uint8], elements: int, bits: int, signed: bool) -> NDArray[np.int64]:
+    """The inverse of `pack`."""
+    digits = np.unpackbits(rows, axis=1, count=elements * bits, bitorder="little").reshape(-1, elements, bits)
+    places = [1 << bit for bit in range(bits - 1)] + [(-1 if signed else 1) << bits - 1]
+    return digits @ np.array(places, np.int64)

@@ -1,0 +1,25 @@
+`default_nettype none
+
+// The handshake of a pipeline of LATENCY >= 1 stages that all move when `en` is high, which is also when it takes a beat.
+//
+// One beat per cycle. No valid depends on a ready.
+module qdf_pipeline #(
+    parameter int LATENCY = 3
+) (
+    input  wire clk,
+    input  wire rst,
+    input  wire in_valid,
+    output wire en,
+    output wire out_valid,
+    input  wire out_ready
+);
+  logic [LATENCY-1:0] valids;
+  always_ff @(posedge clk)
+    if (rst) valids <= '0;
+    else if (en) valids <= LATENCY'({valids, in_valid});
+
+  assign out_valid = valids[LATENCY-1];
+  assign en = !out_valid || out_ready;
+endmodule
+
+`default_nettype wire

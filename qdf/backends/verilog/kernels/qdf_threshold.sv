@@ -1,0 +1,96 @@
+`default_nettype none
+
+// y = LOWEST + the number of its N thresholds that x reaches, or for a falling element the number that it does not.
+//
+// A binary search finds one bit of the count per level. LEVEL_k holds what level k may compare with, by {row, bits found
+// so far, lane}; the row advances with each beat. A falling element's thresholds descend, and LEVEL_0 marks it in an
+// extra top bit. Latency 2 * $clog2(N + 1), one beat per cycle. No valid depends on a ready.
+module qdf_threshold #(
+    parameter int LANES = 2,
+    parameter int IN_BITS = 8,
+    parameter bit IN_SIGNED = 1,
+    parameter int OUT_BITS = 3,
+    parameter logic [OUT_BITS-1:0] LOWEST = 0,
+    parameter int N = 6,
+    parameter int THRESHOLD_BITS = 8,
+    parameter bit THRESHOLD_SIGNED = 1,
+    parameter int ROWS = 3,
+    parameter bit SHARED = 0,  // whether all lanes read one table, whose addresses then name no lane
+    parameter logic [15:0] IN_BLOCKS = 0,  // the levels whose tables are block RAMs
+    parameter string LEVEL_0 = "", LEVEL_1 = "", LEVEL_2 = "", LEVEL_3 = "",
+    parameter string LEVEL_4 = "", LEVEL_5 = "", LEVEL_6 = "", LEVEL_7 = "",
+    parameter string LEVEL_8 = "", LEVEL_9 = "", LEVEL_10 = "", LEVEL_11 = "",
+    parameter string LEVEL_12 = "", LEVEL_13 = "", LEVEL_14 = "", LEVEL_15 = ""
+) (
+    input  wire                      clk,
+    input  wire                      rst,
+    input  wire [ LANES*IN_BITS-1:0] in_data,
+    input  wire                      in_valid,
+    output wire                      in_ready,
+    output wire [LANES*OUT_BITS-1:0] out_data,
+    output wire                      out_valid,
+    input  wire                      out_ready
+);
+  localparam string FILES[16] = '{
+      LEVEL_0, LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_4, LEVEL_5, LEVEL_6, LEVEL_7,
+      LEVEL_8, LEVEL_9, LEVEL_10, LEVEL_11, LEVEL_12, LEVEL_13, LEVEL_14, LEVEL_15
+  };
+  localparam int LEVELS = $clog2(N + 1), ROW_BITS = ROWS > 1 ? $clog2(ROWS) : 1, LANE_BITS = SHARED ? 0 : $clog2(LANES);
+  localparam int COMPARED_BITS = (IN_BITS > THRESHOLD_BITS ? IN_BITS : THRESHOLD_BITS) + 1;
+
+  wire en;
+  qdf_pipeline #(.LATENCY(2 * LEVELS)) pipeline (.clk, .rst, .in_valid, .en, .out_valid, .out_ready);
+  assign in_ready = en;
+
+  wire [ROW_BITS-1:0] first_row;
+  wire unused_last;
+  qdf_cycle #(.COUNT(ROWS)) rows (.clk, .rst, .next(en && in_valid), .index(first_row), .last(unused_last));
+
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+    for (genvar k = 0; k < LEVELS; k++) begin : g_level
+      localparam int DEPTH = ROWS << k << LANE_BITS, ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1;
+      localparam int WIDTH = THRESHOLD_BITS + int'(k == 0);
+
+      // `path` is the row, followed by the bits found so far. `x` and `falling` come a cycle later, with the threshold.
+      wire [ROW_BITS+k-1:0] path;
+      wire [IN_BITS-1:0] x;
+      wire falling;
+      wire [WIDTH-1:0] entry;
+
+      if (k == 0) begin : g_first
+        assign {path, falling} = {first_row, entry[THRESHOLD_BITS]};
+        qdf_delay #(.WIDTH(IN_BITS), .CYCLES(1)) delay (.clk, .en, .in(in_data[lane*IN_BITS+:IN_BITS]), .out(x));
+      end else begin : g_next
+        assign path = g_level[k-1].found;
+        qdf_delay #(.WIDTH(IN_BITS + 1), .CYCLES(2)) delay (
+            .clk, .en, .in({g_level[k-1].x, g_level[k-1].falling}), .out({x, falling})
+        );
+      end
+
+      qdf_rom #(.DEPTH(DEPTH), .WIDTH(WIDTH), .STYLE(IN_BLOCKS[k] ? "block" : "logic"), .FILE(FILES[k])) rom (
+          .clk, .en, .address(ADDRESS_BITS'(path) << LANE_BITS | ADDRESS_BITS'(SHARED ? 0 : lane)), .data(entry)
+      );
+
+      wire [ROW_BITS+k-1:0] held_path;
+      qdf_delay #(.WIDTH(ROW_BITS + k), .CYCLES(1)) path_delay (.clk, .en, .in(path), .out(held_path));
+
+      wire reached;
+      qdf_at_least #(.BITS(COMPARED_BITS)) compare (
+          .a(COMPARED_BITS'($signed({IN_SIGNED && x[IN_BITS-1], x}))),
+          .b(COMPARED_BITS'($signed({THRESHOLD_SIGNED && entry[THRESHOLD_BITS-1], entry[THRESHOLD_BITS-1:0]}))),
+          .at_least(reached)
+      );
+
+      // Unless N + 1 is a power of two, some paths lead past the last threshold.
+      wire exists = {1'b0, (k + 1)'({held_path, 1'b1})} <= (k + 2)'(N >> LEVELS - 1 - k);
+      /* verilator lint_off UNUSEDSIGNAL */
+      logic [ROW_BITS+k:0] found;
+      /* verilator lint_on UNUSEDSIGNAL */
+      always_ff @(posedge clk) if (en) found <= {held_path, exists && reached != falling};
+    end
+
+    assign out_data[lane*OUT_BITS+:OUT_BITS] = LOWEST + OUT_BITS'(g_level[LEVELS-1].found[LEVELS-1:0]);
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,86 @@
+"""Builds qdf_threshold and qdf_affine: their parameters and their tables."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from qdf.backends.verilog.kernel import Image, Kernel, packed
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array, split_into_beats
+from qdf.hardware.memories import bit_columns
+from qdf.hardware.multiplier import Multiplier, entry_fields
+from qdf.hardware.partial_products import plan
+from qdf.hardware.thresholder import Thresholder, search_tables
+
+MOST_LEVELS = 16
+
+
+def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Kernel:
+    if unit.levels > MOST_LEVELS:
+        raise QdfError(
+            f"cannot search {thresholds.shape[-1]} thresholds", help=f"quantize to {MOST_LEVELS} bits or less"
+        )
+    images = {}
+    for level, table in enumerate(search_tables(thresholds, falling)):
+        columns = bit_columns(table, unit.thresholds.bits)
+        if level == 0:
+            columns.append(falling[..., None].astype(np.uint8))
+        entries = np.stack(columns, axis=-1)
+        by_row = entries[0, :1, None] if unit.uniform else _by_beat(entries, unit.lanes)
+        by_lane = split_into_beats(by_row, 1, unit.table_lanes)[:, 0]
+        images[f"LEVEL_{level}"] = Image(by_lane.swapaxes(1, 2).reshape(-1, len(columns)), 1)
+    parameters = {
+        "LANES": unit.lanes,
+        "IN_BITS": unit.source.bits,
+        "IN_SIGNED": int(unit.source.signed),
+        "OUT_BITS": unit.result.bits,
+        "LOWEST": packed([unit.result.lo], unit.result.bits),
+        "N": thresholds.shape[-1],
+        "THRESHOLD_BITS": unit.thresholds.bits,
+        "THRESHOLD_SIGNED": int(unit.thresholds.signed),
+        "ROWS": unit.rows,
+        "SHARED": int(unit.uniform),
+        "IN_BLOCKS": sum((unit.memory(level) == "block") << level for level in range(unit.levels)),
+    }
+    return Kernel("qdf_threshold", parameters, images)
+
+
+def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
+    fields = entry_fields(*plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits))
+    field_lsbs = [0, *accumulate(map(len, fields))]
+    stream_lsbs = [0, *accumulate(unit.lanes * source.bits for source in unit.sources)]
+    steps = []
+    for index, step in enumerate(unit.steps, 1):
+        x = stream_lsbs[step.term] + step.x.lsb, unit.sources[step.term].bits, step.x.bits, step.x.coding
+        steps += step.kind, *x, field_lsbs[index], len(fields[index]), step.position, step.floors
+
+    entries = np.stack([column for field in fields for column in field], axis=-1)
+    rows = _by_beat(entries, unit.lanes) if unit.columns else np.tile(entries[0, 0], unit.lanes)
+    clamp_low, clamp_high = unit.clamps
+    parameters = {
+        "N": len(unit.sources),
+        "LANES": unit.lanes,
+        "IN_WIDTH": stream_lsbs[-1],
+        "STEPS": len(unit.steps),
+        "PLAN": packed(steps, 16),
+        "BITS": unit.total.bits,
+        "SIGNED": int(unit.total.signed),
+        "FRACTION_BITS": max(unit.drops),
+        "ROWS": unit.rows,
+        "BIAS_BITS": len(fields[0]),
+        "ENTRY_BITS": unit.entry_bits,
+        "STYLE": f'"{unit.memory}"',
+        "SHIFT": unit.shift,
+        "TIES_TO_EVEN": int(unit.ties_to_even),
+        "OUT_BITS": unit.result.bits,
+        "CLAMP_LOW": int(clamp_low),
+        "CLAMP_HIGH": int(clamp_high),
+        "LOW": packed([unit.result.lo], 64),
+        "HIGH": packed([unit.result.hi], 64),
+    }
+    return Kernel("qdf_affine", parameters, {"TABLE": Image(rows.reshape(unit.rows, -1), 1)})
+
+
+def _by_beat(table: Array, lanes: int) -> Array:
+    """From [pixel, channel, ...] to [beat, lane, ...]."""
+    return split_into_beats(table, 1, lanes).reshape(-1, lanes, *table.shape[2:])

@@ -1,0 +1,82 @@
+"""What memories cost, as Yosys maps them to UltraScale+."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from qdf.hardware.integers import Array, ceil_div
+from qdf.hardware.resources import Resources
+
+MemoryStyle = Literal["logic", "block"]
+
+# Depth, width and BRAM18s of each shape of block RAM.
+BLOCK_SHAPES = [
+    *((16384 // width, width, 1) for width in (1, 2, 4)),
+    *((18432 // width, width, 1) for width in (9, 18, 36)),
+    *((32768 // width, width, 2) for width in (1, 2, 4)),
+    *((36864 // width, width, 2) for width in (9, 18, 36, 72)),
+]
+
+
+@cache
+def rom(depth: int, width: int, style: MemoryStyle) -> Resources:
+    """A ROM with a registered output."""
+    if style == "block":
+        return _blocks(depth, width, writable=False)
+    if depth <= 16:
+        # Short columns repeat, and synthesis keeps one of each. Constants and address bits need no LUT.
+        patterns = 2**depth
+        distinct = patterns * (1 - (1 - 1 / patterns) ** width)
+        return Resources(lut=distinct * (1 - (2 + (depth - 1).bit_length()) / patterns), ff=distinct)
+    # The multiplexers of a slice join four LUTs for free.
+    return Resources(lut=width * (ceil_div(depth, 64) if depth <= 256 else depth / 46), ff=width)
+
+
+@cache
+def ram(depth: int, width: int, style: MemoryStyle) -> Resources:
+    """A RAM with a write port and a registered read port."""
+    if style == "block":
+        return _blocks(depth, width, writable=True)
+    if depth <= 32:
+        return Resources(lut=8 * ceil_div(width, 14), ff=width)
+    banks = ceil_div(depth, 64)
+    return Resources(lut=8 * banks * ceil_div(width, 7), ff=width) + _bank_selection(banks, width, writable=True)
+
+
+def cheaper_style(cost: Callable[[int, int, MemoryStyle], Resources], depth: int, width: int) -> MemoryStyle:
+    return "block" if cost(depth, width, "block").area < cost(depth, width, "logic").area else "logic"
+
+
+def is_uniform(table: Array) -> bool:
+    """Whether a table indexed by [pixel, channel, ...] is the same for every element."""
+    return bool((table == table[0, 0]).all())
+
+
+def distinct_columns(columns: Iterable[Array]) -> int:
+    """How many of these columns of bits a ROM in logic has to hold: it needs none twice, and no constant."""
+    return len({np.packbits(column).tobytes() for column in columns if column.any() and not column.all()})
+
+
+def bit_columns(values: Array, bits: int) -> list[Array]:
+    return [(values >> bit & 1).astype(np.uint8) for bit in range(bits)]
+
+
+def _blocks(depth: int, width: int, writable: bool) -> Resources:
+    """Yosys cuts a deep memory into banks, lays them side by side, and takes the shape with the best score."""
+    choices = []
+    for block_depth, block_width, bram18 in BLOCK_SHAPES:
+        banks = ceil_div(depth, block_depth)
+        byte = min(block_width, 9) if writable else 1  # banks cannot share a write enable
+        blocks = ceil_div(banks * ceil_div(width, byte) * byte, block_width)
+        score = blocks * (128 * bram18 + 1) + ((banks - 1) * width + (banks if writable and banks > 1 else 0)) / 2
+        choices.append((score, blocks * bram18, banks))
+    _, bram18, banks = min(choices)
+    return Resources(bram18=bram18) + _bank_selection(banks, width, writable)
+
+
+def _bank_selection(banks: int, width: int, writable: bool) -> Resources:
+    if banks == 1:
+        return Resources()
+    return Resources(lut=width * max(1, banks / 2.7 if banks > 4 else 0) + banks * writable)

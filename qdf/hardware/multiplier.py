@@ -1,0 +1,96 @@
+"""The requantizer that multiplies, adds, shifts and clamps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qdf.hardware.adders import Logic, counter
+from qdf.hardware.integers import Array, Range, ceil_div
+from qdf.hardware.memories import MemoryStyle, bit_columns, distinct_columns, rom
+from qdf.hardware.partial_products import Kind, Products, Step, plan
+from qdf.hardware.resources import Resources
+
+
+@dataclass(frozen=True)
+class Multiplier:
+    """y = clamp(v >> shift), where v = Σ (mᵢ·xᵢ >> dropᵢ) + bias. With `ties_to_even`, an exact y loses its low bit."""
+
+    sources: tuple[Range, ...]
+    result: Range
+    drops: tuple[int, ...]
+    shift: int
+    ties_to_even: bool
+    total: Range
+    """The range of v."""
+    steps: tuple[Step, ...]
+    pixels: int
+    channels: int
+    entry_bits: int
+    """The bits of one element's constants."""
+    columns: int
+    """How many of those are distinct and vary among the elements."""
+    lanes: int = 1
+
+    @staticmethod
+    def of(
+        sources: tuple[Range, ...],
+        result: Range,
+        multipliers: Array,
+        drops: tuple[int, ...],
+        bias: Array,
+        shift: int,
+        ties_to_even: bool,
+    ) -> "Multiplier":
+        """`multipliers` is indexed by [term, pixel, channel], and `bias` by [pixel, channel]."""
+        lo = hi = bias.astype(object)
+        for source, m, drop in zip(sources, multipliers.astype(object), drops, strict=True):
+            ends = m * source.lo >> drop, m * source.hi >> drop
+            lo, hi = lo + np.minimum(*ends), hi + np.maximum(*ends)
+        total = Range(int(lo.min()), int(hi.max()))
+        products, start = plan(sources, multipliers, drops, bias, total.bits)
+        columns = [column for field in entry_fields(products, start) for column in field]
+        steps, (pixels, channels) = tuple(step for step, _ in products), bias.shape
+        return Multiplier(
+            sources, result, drops, shift, ties_to_even and shift > 0, total, steps,
+            pixels, channels, len(columns), distinct_columns(columns),
+        )  # fmt: skip
+
+    @property
+    def rows(self) -> int:
+        return self.pixels * ceil_div(self.channels, self.lanes) if self.columns else 1
+
+    @property
+    def unclamped(self) -> Range:
+        return Range(self.total.lo >> self.shift & ~int(self.ties_to_even), self.total.hi >> self.shift)
+
+    @property
+    def clamps(self) -> tuple[bool, bool]:
+        """Whether y can fall below the result's range, and above it."""
+        return self.unclamped.lo < self.result.lo, self.unclamped.hi > self.result.hi
+
+    @property
+    def memory(self) -> MemoryStyle:
+        return "block" if self._table("block").area < self._table("logic").area else "logic"
+
+    @property
+    def latency(self) -> int:
+        return 3 + sum(step.latency for step in self.steps)
+
+    @property
+    def resources(self) -> Resources:
+        ties = self.ties_to_even * ceil_div(self.shift, 5)
+        clamps = sum(self.clamps) * self.unclamped.bits / 5 + any(self.clamps) * self.result.bits
+        operands = sum(source.bits for source in self.sources) + self.entry_bits
+        rest = Logic(lut=ties + clamps, ff=self.latency * (self.total.bits + operands / 2) / 2)
+        lane = sum((step.logic for step in self.steps), rest)
+        dsps = Resources(dsp=self.lanes * sum(step.kind == Kind.DSP for step in self.steps))
+        control = counter(self.rows) + Logic(lut=1 + len(self.sources), ff=self.latency)
+        return (lane * self.lanes + control).beside(self._table(self.memory) + dsps)
+
+    def _table(self, style: MemoryStyle) -> Resources:
+        return rom(self.rows, self.lanes * (self.columns if style == "logic" else self.entry_bits), style)
+
+
+def entry_fields(products: Products, bias: Array) -> list[list[Array]]:
+    """The bias, then each step's factor, as columns of two's complement bits by [pixel, channel]."""
+    return [bit_columns(field, Range.of(field).signed_bits) for field in (bias, *(factors for _, factors in products))]

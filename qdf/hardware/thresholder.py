@@ -1,0 +1,79 @@
+"""The requantizer that searches a table of thresholds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qdf.hardware.adders import Logic, carry_bits, counter
+from qdf.hardware.integers import Array, Range, ceil_div, index_bits
+from qdf.hardware.memories import MemoryStyle, bit_columns, distinct_columns, is_uniform, rom
+from qdf.hardware.resources import Resources
+
+
+@dataclass(frozen=True)
+class Thresholder:
+    """y = result.lo + the number of its thresholds that x reaches, or for a falling element, that it does not."""
+
+    source: Range
+    result: Range
+    thresholds: Range
+    pixels: int
+    channels: int
+    uniform: bool
+    """Whether all elements have the same thresholds."""
+    columns: tuple[int, ...]
+    """For each level of the search, the distinct columns of bits in its table."""
+    lanes: int = 1
+
+    @staticmethod
+    def of(source: Range, result: Range, thresholds: Array, falling: Array) -> "Thresholder":
+        """`thresholds` ascend, and are indexed by [pixel, channel, step]."""
+        span, (pixels, channels, _) = Range.of(thresholds), thresholds.shape
+        columns = [distinct_columns(bit_columns(table, span.bits)) for table in search_tables(thresholds, falling)]
+        columns[0] += not is_uniform(falling)
+        uniform = is_uniform(thresholds) and is_uniform(falling)
+        return Thresholder(source, result, span, pixels, channels, uniform, tuple(columns))
+
+    @property
+    def levels(self) -> int:
+        return len(self.columns)
+
+    @property
+    def rows(self) -> int:
+        return 1 if self.uniform else self.pixels * ceil_div(self.channels, self.lanes)
+
+    @property
+    def table_lanes(self) -> int:
+        """The lanes that a table's addresses tell apart."""
+        return 1 if self.uniform else 1 << index_bits(self.lanes)
+
+    @property
+    def latency(self) -> int:
+        return 2 * self.levels
+
+    @property
+    def resources(self) -> Resources:
+        pairs = ceil_div(max(self.source.bits, self.thresholds.bits) + 1, 2)
+        level = Logic(pairs + 1, carry_bits(pairs), 2 * (self.source.bits + index_bits(self.rows) + 2))
+        offset = Logic(lut=self.result.bits / 2 if self.result.lo else 0)
+        logic = (level * self.levels + offset) * self.lanes + counter(self.rows) + Logic(lut=2, ff=self.latency)
+        tables = sum((self._table(k, self.memory(k)) for k in range(self.levels)), Resources())
+        return logic.beside(tables * self.lanes)
+
+    def memory(self, level: int) -> MemoryStyle:
+        return "block" if self._table(level, "block").area < self._table(level, "logic").area else "logic"
+
+    def _table(self, level: int, style: MemoryStyle) -> Resources:
+        """One lane's copy. In logic, synthesis drops the other lanes' entries and repeated columns."""
+        if style == "logic":
+            return rom(self.rows << level, self.columns[level], style)
+        return rom(self.rows * self.table_lanes << level, self.thresholds.bits + (level == 0), style)
+
+
+def search_tables(thresholds: Array, falling: Array) -> list[Array]:
+    """For each level of a binary search, its thresholds by [pixel, channel, bits found so far]."""
+    count = thresholds.shape[-1]
+    ordered = np.where(falling[..., None], thresholds[..., ::-1], thresholds)
+    levels = count.bit_length()
+    middles = [np.arange(stride - 1, 1 << levels, 2 * stride) for stride in 1 << np.arange(levels)[::-1]]
+    return [ordered[..., np.minimum(middle, count - 1)] for middle in middles]

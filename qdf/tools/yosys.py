@@ -13,11 +13,12 @@ from typing import Any
 
 from platformdirs import user_cache_dir
 
-from qdf.backends.verilog.kernel import LIBRARY, Kernel
+from qdf.backends.verilog.kernel import LIBRARY, SIMULATION, Kernel
 from qdf.errors import QdfError
 from qdf.hardware.resources import Resources
 from qdf.tools import toolchain
 
+PRIMITIVES = ("CARRY4", "DSP48E2", "LUT6_2")
 FLOW = "synth_xilinx -family xcup -flatten -noiopad -noclkbuf"
 
 LOGIC_LUTS = {"INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6", "LUT6_2"}
@@ -49,11 +50,13 @@ class Synthesis:
 
 def synthesize(kernel: Kernel, library: Path = LIBRARY) -> Synthesis:
     """Cached by content, and safe to call from threads."""
-    sources = _sources(kernel.module, library)
+    # The primitives' models only declare their ports and parameters.
+    sources = _sources(kernel.module, library) | {f"{p}.sv": (SIMULATION / f"{p}.sv").read_text() for p in PRIMITIVES}
     images = {f"{name}.hex": image.hex() for name, image in kernel.images.items()}
     parameters = kernel.parameters | {name: f'"{name}.hex"' for name in kernel.images}
     # A file of arguments keeps the quotes of string parameters, which Yosys's own command line would drop.
     arguments = [*sources, f"--top {kernel.module}", "--unroll-limit 1000000"]
+    arguments += [f"--blackboxed-module {primitive}" for primitive in PRIMITIVES]
     arguments += ["-G " + json.dumps(f"{name}={value}") for name, value in parameters.items()]
     script = f"read_slang -f arguments; {FLOW} -top {kernel.module}; write_json netlist.json"
     files = sources | images | {"arguments": "\n".join(arguments)}

@@ -28,7 +28,8 @@ module qdf_dot_rows #(
   endfunction
 
   function automatic int log3(int count);
-    for (log3 = 0; 3 ** log3 < count; log3++);
+    log3 = 0;
+    while (3 ** log3 < count) log3++;
   endfunction
 
   // Digit 0 has the widest rows.

@@ -28,7 +28,7 @@ module qdf_multiply #(
     /* verilator lint_on UNUSEDSIGNAL */
     qdf_delay #(.WIDTH(BITS), .CYCLES(ADDS ? 2 : 4)) delay (.clk, .en, .in, .out(addend));
     qdf_dsp dsp (
-        .clk, .en, .a(27'(a)), .minus('0), .b(18'(b)), .c(ADDS ? 48'(addend) : '0), .cascade_in('0), .p,
+        .clk, .en, .a(27'(a)), .minus('0), .b(18'(b)), .c(ADDS ? 48'(addend) : '0), .cascade_in('0), .p(p),
         .cascade_out(unused_cascade)
     );
     assign sum = ADDS ? BITS'(p) : BITS'(p) + addend;

@@ -65,9 +65,13 @@ def affine(terms: list[tuple[Range, Range, int]], result: Range, shift: int, cha
     return unit.resources, affine_kernel(unit, multipliers, bias)
 
 
-ONE, SKIP = Range(1, 1), Range(87654321, 87654321)
+def skip(bits: int) -> tuple[Range, Range, int]:
+    return unsigned(bits), Range(87654321, 87654321), 0
+
+
+ONE = Range(1, 1)
 CASES: dict[str, Callable[[], Case]] = {
-    **{f"rom logic {depth}x48": partial(table, depth, 48, "logic") for depth in (3, 6, 20, 150, 300, 700)},
+    **{f"rom logic {depth}x48": partial(table, depth, 48, "logic") for depth in (6, 20, 90, 150, 300, 700)},
     **{
         f"rom block {depth}x{width}": partial(table, depth, width, "block")
         for depth, width in [(600, 100), (1300, 48), (4700, 40), (9216, 52), (30000, 20)]
@@ -96,8 +100,8 @@ CASES: dict[str, Callable[[], Case]] = {
     "threshold 8 to 4 bits, 1 channel, 4 lanes": partial(threshold, 8, 4, 1, 4),
     "affine 24 x 21 bits": partial(affine, [(signed(24), unsigned(21), 0)], signed(8), 32, 64),
     "affine 18 x 24 bits, 512 channels": partial(affine, [(signed(18), unsigned(24), 0)], unsigned(8), 30, 512),
-    "affine residual, 4-bit skip": partial(affine, [(signed(14), unsigned(26), 4), (unsigned(4), SKIP, 0)], unsigned(4), 22, 64),
-    "affine residual, 8-bit skip": partial(affine, [(signed(24), unsigned(34), 14), (unsigned(8), SKIP, 0)], unsigned(8), 22, 32, 2),
+    "affine residual, 4-bit skip": partial(affine, [(signed(14), unsigned(26), 4), skip(4)], unsigned(4), 22, 64),
+    "affine residual, 8-bit skip": partial(affine, [(signed(24), unsigned(34), 14), skip(8)], unsigned(8), 22, 32, 2),
     "affine exact add, 8 lanes": partial(affine, [(signed(8), ONE, 0), (signed(8), ONE, 0)], signed(9), 0, 8, 8),
     "affine 36 x 36 bits": partial(affine, [(signed(36), signed(36), 20)], signed(32), 22, 16),
 }  # fmt: skip

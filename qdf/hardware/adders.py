@@ -1,6 +1,6 @@
 """What adders cost: LUTs and carry bits, which share their sites."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from qdf.hardware.integers import ceil_div, index_bits
@@ -19,9 +19,9 @@ class Logic:
     def __mul__(self, times: float) -> "Logic":
         return Logic(self.lut * times, self.carry * times, self.ff * times)
 
-    def beside(self, rest: Resources) -> Resources:
-        """The resources of a kernel that holds this and `rest`, whose LUTs may use the sites of bare carry bits."""
-        return replace(rest, lut=max(self.lut + rest.lut, self.carry), ff=self.ff + rest.ff)
+    @property
+    def resources(self) -> Resources:
+        return Resources(lut=max(self.lut, self.carry), ff=self.ff)
 
 
 def carry_bits(bits: int) -> int:

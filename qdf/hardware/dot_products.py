@@ -48,7 +48,7 @@ class BitDot(DotProduct):
 
     @cached_property
     def logic(self) -> Logic:
-        return Logic(lut=2 * (self.simd // 3) + self.simd % 3) + tree(ceil_div(self.simd, 3), 2, self.out_bits)
+        return Logic(lut=2 * ceil_div(self.simd, 3)) + tree(ceil_div(self.simd, 3), 2, self.out_bits)
 
     def excess(self, weights: Array) -> Array:
         """1 - a = -a + 1."""

@@ -11,7 +11,7 @@ from qdf.hardware.memories import MemoryStyle, cheaper_style, rom
 from qdf.hardware.resources import Resources
 
 TRITS_PER_BYTE = 5
-TRIT_DECODER = Resources(lut=13)
+TRIT_DECODER = Resources(lut=7, ff=8)
 HANDSHAKE = Logic(lut=8, ff=12)
 
 
@@ -48,7 +48,7 @@ class MatVec:
     @property
     def latency(self) -> int:
         """The cycles from taking a sum's last beat to offering the sum."""
-        return self.dot.latency + 4
+        return self.dot.latency + self.packs_trits + 4
 
     @property
     def packs_trits(self) -> bool:
@@ -68,7 +68,7 @@ class MatVec:
         rest = self._weight_rom(dot.weight_bits)[0] + rom(self.groups, self.pe * bits, self.correction_memory)
         if isinstance(dot, DspDot):
             rest += Resources(dsp=self.simd * ceil_div(self.pe, dot.fields))
-        return logic.beside(rest)
+        return logic.resources + rest
 
     def _weight_rom(self, bits: int) -> tuple[Resources, bool]:
         depth, lanes = self.groups * self.steps, self.pe * self.simd

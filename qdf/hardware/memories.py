@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from qdf.hardware.integers import Array, ceil_div
+from qdf.hardware.integers import Array, ceil_div, index_bits
 from qdf.hardware.resources import Resources
 
 MemoryStyle = Literal["logic", "block"]
@@ -29,9 +29,12 @@ def rom(depth: int, width: int, style: MemoryStyle) -> Resources:
         # Short columns repeat, and synthesis keeps one of each. Constants and address bits need no LUT.
         patterns = 2**depth
         distinct = patterns * (1 - (1 - 1 / patterns) ** width)
-        return Resources(lut=distinct * (1 - (2 + (depth - 1).bit_length()) / patterns), ff=distinct)
-    # The multiplexers of a slice join four LUTs for free.
-    return Resources(lut=width * (ceil_div(depth, 64) if depth <= 256 else depth / 46), ff=width)
+        return Resources(lut=distinct * (1 - (2 + index_bits(depth)) / patterns), ff=distinct)
+    # Yosys scores a column of 64 rows at 2 and an input of a multiplexer at 1/2, and takes the best depth of bank.
+    bank = min((256, 128, 64, 32), key=lambda rows: ceil_div(depth, rows) * (rows / 32 + 0.5))
+    banks = ceil_div(depth, bank)
+    luts = 8 * ceil_div(width, 16) if bank == 32 else width * bank // 64
+    return Resources(lut=banks * luts, ff=width) + _bank_selection(banks, width, writable=True)
 
 
 @cache
@@ -54,9 +57,8 @@ def is_uniform(table: Array) -> bool:
     return bool((table == table[0, 0]).all())
 
 
-def distinct_columns(columns: Iterable[Array]) -> int:
-    """How many of these columns of bits a ROM in logic has to hold: it needs none twice, and no constant."""
-    return len({np.packbits(column).tobytes() for column in columns if column.any() and not column.all()})
+def varying_columns(columns: Iterable[Array]) -> int:
+    return sum(bool(column.any() and not column.all()) for column in columns)
 
 
 def bit_columns(values: Array, bits: int) -> list[Array]:
@@ -79,4 +81,4 @@ def _blocks(depth: int, width: int, writable: bool) -> Resources:
 def _bank_selection(banks: int, width: int, writable: bool) -> Resources:
     if banks == 1:
         return Resources()
-    return Resources(lut=width * max(1, banks / 2.7 if banks > 4 else 0) + banks * writable)
+    return Resources(lut=width * max(1, banks / 2.3 if banks > 4 else 0) + banks * writable)

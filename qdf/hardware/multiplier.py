@@ -6,7 +6,7 @@ import numpy as np
 
 from qdf.hardware.adders import Logic, counter
 from qdf.hardware.integers import Array, Range, ceil_div
-from qdf.hardware.memories import MemoryStyle, bit_columns, distinct_columns, rom
+from qdf.hardware.memories import MemoryStyle, bit_columns, rom, varying_columns
 from qdf.hardware.partial_products import Kind, Products, Step, plan
 from qdf.hardware.resources import Resources
 
@@ -28,7 +28,7 @@ class Multiplier:
     entry_bits: int
     """The bits of one element's constants."""
     columns: int
-    """How many of those are distinct and vary among the elements."""
+    """How many of those vary among the elements."""
     lanes: int = 1
 
     @staticmethod
@@ -52,7 +52,7 @@ class Multiplier:
         steps, (pixels, channels) = tuple(step for step, _ in products), bias.shape
         return Multiplier(
             sources, result, drops, shift, ties_to_even and shift > 0, total, steps,
-            pixels, channels, len(columns), distinct_columns(columns),
+            pixels, channels, len(columns), varying_columns(columns),
         )  # fmt: skip
 
     @property
@@ -85,7 +85,7 @@ class Multiplier:
         lane = sum((step.logic for step in self.steps), rest)
         dsps = Resources(dsp=self.lanes * sum(step.kind == Kind.DSP for step in self.steps))
         control = counter(self.rows) + Logic(lut=1 + len(self.sources), ff=self.latency)
-        return (lane * self.lanes + control).beside(self._table(self.memory) + dsps)
+        return (lane * self.lanes + control).resources + self._table(self.memory) + dsps
 
     def _table(self, style: MemoryStyle) -> Resources:
         return rom(self.rows, self.lanes * (self.columns if style == "logic" else self.entry_bits), style)

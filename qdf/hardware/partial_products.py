@@ -57,7 +57,7 @@ class Step:
 
     @property
     def area(self) -> float:
-        return self.logic.beside(Resources(dsp=self.kind == Kind.DSP)).area
+        return (self.logic.resources + Resources(dsp=self.kind == Kind.DSP)).area
 
 
 Products = list[tuple[Step, Array]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from qdf.hardware.adders import Logic, carry_bits, counter
 from qdf.hardware.integers import Array, Range, ceil_div, index_bits
-from qdf.hardware.memories import MemoryStyle, bit_columns, distinct_columns, is_uniform, rom
+from qdf.hardware.memories import MemoryStyle, bit_columns, is_uniform, rom, varying_columns
 from qdf.hardware.resources import Resources
 
 
@@ -22,14 +22,14 @@ class Thresholder:
     uniform: bool
     """Whether all elements have the same thresholds."""
     columns: tuple[int, ...]
-    """For each level of the search, the distinct columns of bits in its table."""
+    """For each level of the search, the columns of bits in its table that are not constant."""
     lanes: int = 1
 
     @staticmethod
     def of(source: Range, result: Range, thresholds: Array, falling: Array) -> "Thresholder":
         """`thresholds` ascend, and are indexed by [pixel, channel, step]."""
         span, (pixels, channels, _) = Range.of(thresholds), thresholds.shape
-        columns = [distinct_columns(bit_columns(table, span.bits)) for table in search_tables(thresholds, falling)]
+        columns = [varying_columns(bit_columns(table, span.bits)) for table in search_tables(thresholds, falling)]
         columns[0] += not is_uniform(falling)
         uniform = is_uniform(thresholds) and is_uniform(falling)
         return Thresholder(source, result, span, pixels, channels, uniform, tuple(columns))
@@ -43,11 +43,6 @@ class Thresholder:
         return 1 if self.uniform else self.pixels * ceil_div(self.channels, self.lanes)
 
     @property
-    def table_lanes(self) -> int:
-        """The lanes that a table's addresses tell apart."""
-        return 1 if self.uniform else 1 << index_bits(self.lanes)
-
-    @property
     def latency(self) -> int:
         return 2 * self.levels
 
@@ -58,16 +53,20 @@ class Thresholder:
         offset = Logic(lut=self.result.bits / 2 if self.result.lo else 0)
         logic = (level * self.levels + offset) * self.lanes + counter(self.rows) + Logic(lut=2, ff=self.latency)
         tables = sum((self._table(k, self.memory(k)) for k in range(self.levels)), Resources())
-        return logic.beside(tables * self.lanes)
+        return logic.resources + tables * self.lanes
 
     def memory(self, level: int) -> MemoryStyle:
         return "block" if self._table(level, "block").area < self._table(level, "logic").area else "logic"
 
     def _table(self, level: int, style: MemoryStyle) -> Resources:
-        """One lane's copy. In logic, synthesis drops the other lanes' entries and repeated columns."""
+        """One lane's share of a level's table."""
+        depth = self.rows << level
         if style == "logic":
-            return rom(self.rows << level, self.columns[level], style)
-        return rom(self.rows * self.table_lanes << level, self.thresholds.bits + (level == 0), style)
+            return rom(depth, self.columns[level], style)
+        tables = 1 if self.uniform else self.lanes
+        whole = rom(depth, tables * (self.thresholds.bits + (level == 0)), style)
+        # A lane's columns may straddle block RAMs, which its neighbours cannot share.
+        return whole * min(1, 1 / tables + 2 / whole.bram18)
 
 
 def search_tables(thresholds: Array, falling: Array) -> list[Array]:

@@ -11,9 +11,9 @@ from qdf.hardware.matvec import MatVec
 TERNARY = Range(-1, 1)
 
 
-def unit(activations, weights, groups=3, steps=2, pe=1, simd=4, arithmetic="lut", **rest):
-    options = {"bipolar": False, "depthwise": False, "memory": "logic"} | rest
-    return MatVec(activations, weights, result=Range(0, 0), groups=groups, steps=steps, pe=pe, simd=simd, arithmetic=arithmetic, **options)  # fmt: skip
+def unit(activations, weights, **changes):
+    """`bench` fills in the result's range."""
+    return replace(MatVec(activations, weights, False, Range(0, 0), 3, 2, 1, 4, False, "lut", "logic"), **changes)
 
 
 UNITS = {
@@ -22,7 +22,7 @@ UNITS = {
     "bipolar": unit(signed(3), TERNARY, bipolar=True),
     "ternary": unit(unsigned(2), TERNARY, steps=1, pe=2, simd=11),
     "ternary, signed": unit(signed(8), TERNARY, groups=1, simd=2),
-    "trits": unit(TERNARY, TERNARY, groups=3, steps=400, pe=2, simd=12, memory="block"),
+    "trits": unit(TERNARY, TERNARY, groups=3, steps=400, pe=2, simd=14, memory="block"),
     "w2": unit(unsigned(3), signed(2), simd=5),
     "w3": unit(signed(3), signed(3), pe=2, simd=3, depthwise=True),
     "w3a1": unit(unsigned(1), Range(0, 3), steps=3),

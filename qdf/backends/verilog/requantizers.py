@@ -27,8 +27,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
             columns.append(falling[..., None].astype(np.uint8))
         entries = np.stack(columns, axis=-1)
         by_row = entries[0, :1, None] if unit.uniform else _by_beat(entries, unit.lanes)
-        by_lane = split_into_beats(by_row, 1, unit.table_lanes)[:, 0]
-        images[f"LEVEL_{level}"] = Image(by_lane.swapaxes(1, 2).reshape(-1, len(columns)), 1)
+        images[f"LEVEL_{level}"] = Image(by_row.swapaxes(1, 2).reshape(unit.rows << level, -1), 1)
     parameters = {
         "LANES": unit.lanes,
         "IN_BITS": unit.source.bits,
@@ -55,7 +54,8 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         steps += step.kind, *x, field_lsbs[index], len(fields[index]), step.position, step.floors
 
     entries = np.stack([column for field in fields for column in field], axis=-1)
-    rows = _by_beat(entries, unit.lanes) if unit.columns else np.tile(entries[0, 0], unit.lanes)
+    ones = entries.min(axis=(0, 1))
+    rows = _by_beat(entries - ones, unit.lanes)[: unit.rows]
     clamp_low, clamp_high = unit.clamps
     parameters = {
         "N": len(unit.sources),
@@ -69,6 +69,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         "ROWS": unit.rows,
         "BIAS_BITS": len(fields[0]),
         "ENTRY_BITS": unit.entry_bits,
+        "ONES": packed(ones.tolist(), 1),
         "STYLE": f'"{unit.memory}"',
         "SHIFT": unit.shift,
         "TIES_TO_EVEN": int(unit.ties_to_even),

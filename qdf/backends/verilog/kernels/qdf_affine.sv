@@ -18,6 +18,7 @@ module qdf_affine #(
     parameter int ROWS = 3,
     parameter int BIAS_BITS = 16,
     parameter int ENTRY_BITS = 24,
+    parameter logic [ENTRY_BITS-1:0] ONES = '0,  // the bits set in every entry, which TABLE leaves at 0 to save LUTs
     parameter STYLE = "logic",
     parameter string TABLE = "",
     parameter int SHIFT = 4,  // see qdf_round
@@ -57,9 +58,10 @@ module qdf_affine #(
   qdf_pipeline #(.LATENCY(start(STEPS) + 3)) pipeline (.clk, .rst, .in_valid(&in_valid), .en, .out_valid, .out_ready);
   assign in_ready = {N{en && &in_valid}};
 
-  wire [LANES-1:0][ENTRY_BITS-1:0] entries;
+  wire [LANES-1:0][ENTRY_BITS-1:0] stored;
+  wire [LANES-1:0][ENTRY_BITS-1:0] entries = stored | {LANES{ONES}};
   qdf_cyclic_rom #(.DEPTH(ROWS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE)) rom (
-      .clk, .rst, .en, .next(&in_valid), .data(entries)
+      .clk, .rst, .en, .next(&in_valid), .data(stored)
   );
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane

@@ -15,8 +15,8 @@ module qdf_delay #(
   if (CYCLES == 0) begin : g_wire
     assign out = in;
   end else begin : g_registers
-    (* keep, shreg_extract = "no" *) logic [CYCLES-1:0][WIDTH-1:0] stages;
-    always_ff @(posedge clk) if (en) stages <= (CYCLES * WIDTH)'({stages, in});
+    (* shreg_extract = "no" *) logic [CYCLES-1:0][WIDTH-1:0] stages;
+    (* keep *) always_ff @(posedge clk) if (en) stages <= (CYCLES * WIDTH)'({stages, in});
     assign out = stages[CYCLES-1];
   end
 endmodule

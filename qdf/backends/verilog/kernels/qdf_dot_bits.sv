@@ -17,13 +17,23 @@ module qdf_dot_bits #(
 );
   localparam int TRIPLES = (SIMD + 2) / 3;
 
-  wire [SIMD-1:0] agree = activations ~^ weights;
-  wire [TRIPLES-1:0][2:0] triples = (3 * TRIPLES)'(agree);
+  // One bit of the count by {three weights, three activations}.
+  function automatic logic [63:0] truth_table(int place);
+    for (int i = 0; i < 64; i++) truth_table[i] = 1'($countones(i[5:3] ~^ i[2:0]) >> place);
+  endfunction
+
+  // The spare lanes of the last triple disagree.
+  wire [TRIPLES-1:0][2:0] a = (3 * TRIPLES)'(activations), w = (3 * TRIPLES)'({2'b11, weights});
   wire [TRIPLES-1:0][1:0] counts;
 
   for (genvar i = 0; i < TRIPLES; i++) begin : g_triple
-    wire [2:0] t = triples[i];
-    assign counts[i] = {t[0] & t[1] | t[0] & t[2] | t[1] & t[2], ^t};
+    for (genvar place = 0; place < 2; place++) begin : g_place
+      wire unused_half;
+      LUT6_2 #(.INIT(truth_table(place))) lut (
+          .I0(a[i][0]), .I1(a[i][1]), .I2(a[i][2]), .I3(w[i][0]), .I4(w[i][1]), .I5(w[i][2]),
+          .O5(unused_half), .O6(counts[i][place])
+      );
+    end
   end
 
   qdf_sum #(.N(TRIPLES), .BITS(2), .CARRIES(0), .OUT_BITS(OUT_BITS), .LATENCY(LATENCY)) tree (

@@ -3,8 +3,8 @@
 // Multiplies a stream of vectors by constant weights. For each of GROUPS sets of weights in turn, it takes STEPS beats
 // and gives one beat of PE sums. A beat holds SIMD activations for all PEs, or if DEPTHWISE, element s*PE+p for PE p.
 //
-// Latency DOT_LATENCY + 4 from a sum's last beat, one beat per cycle. No valid depends on a ready, and unless STEPS
-// is 1, nor does `in_ready`.
+// Latency DOT_LATENCY + TRITS + 4 from a sum's last beat, one beat per cycle. No valid depends on a ready, and unless
+// STEPS is 1, nor does `in_ready`.
 module qdf_matvec #(
     parameter int STEPS = 3,
     parameter int PE = 2,
@@ -40,6 +40,7 @@ module qdf_matvec #(
 );
   localparam int BYTES = (PE * SIMD + 4) / 5, WEIGHTS_BITS = PE * SIMD * WEIGHT_BITS;
   localparam int ROW_BITS = TRITS ? 8 * BYTES : WEIGHTS_BITS;
+  localparam int FETCH = TRITS ? 2 : 1;  // the cycles that weights take to arrive
 
   wire done;
   wire en = !(done && out_valid) || STEPS == 1 && out_ready;
@@ -56,21 +57,27 @@ module qdf_matvec #(
 
   wire [WEIGHTS_BITS-1:0] weights;
   if (TRITS) begin : g_trits
+    wire [BYTES-1:0][7:0] codes;
     wire [BYTES-1:0][9:0] unpacked;
+    qdf_delay #(.WIDTH(ROW_BITS), .CYCLES(1)) delay (.clk, .en, .in(row), .out(codes));
     for (genvar i = 0; i < BYTES; i++) begin : g_byte
-      qdf_trits unpack (.code(row[8*i+:8]), .weights(unpacked[i]));
+      qdf_trits unpack (.code(codes[i]), .weights(unpacked[i]));
     end
     assign weights = WEIGHTS_BITS'(unpacked);
   end else begin : g_plain
     assign weights = row;
   end
 
-  logic [IN_BITS-1:0] activations;
-  logic valid, last;
-  always_ff @(posedge clk) if (en) {activations, last} <= {in_data, last_step};
+  wire [IN_BITS-1:0] activations;
+  wire last;
+  qdf_delay #(.WIDTH(IN_BITS + 1), .CYCLES(FETCH)) delay (
+      .clk, .en, .in({in_data, last_step}), .out({activations, last})
+  );
+
+  logic [FETCH-1:0] valids;
   always_ff @(posedge clk)
-    if (rst) valid <= 1'b0;
-    else if (en) valid <= in_valid;
+    if (rst) valids <= '0;
+    else if (en) valids <= FETCH'({valids, in_valid});
 
   wire [PE*SUM_BITS-1:0] sums;
   qdf_mac_array #(
@@ -79,7 +86,7 @@ module qdf_matvec #(
       .STYLE(STYLE), .DIGITS(DIGITS), .FIELDS(FIELDS), .PITCH(PITCH), .CASCADE(CASCADE), .OFFSET(OFFSET),
       .CORRECTION_STYLE(CORRECTION_STYLE), .CORRECTIONS(CORRECTIONS)
   ) array (
-      .clk, .rst, .en, .valid, .last, .activations, .weights, .sums, .done
+      .clk, .rst, .en, .valid(valids[FETCH-1]), .last, .activations, .weights, .sums, .done
   );
 
   always_ff @(posedge clk) if (en && done) out_data <= sums;

@@ -2,13 +2,11 @@
 
 // A table that `$readmemh` fills from FILE, or with zeros if there is none. STYLE is "logic" or "block".
 //
-// Latency 1, in cycles in which `en` is high.
+// Latency 1, in cycles in which `en` is high. A column of zeros, or one that nothing reads, takes no LUTs.
 module qdf_rom #(
-    parameter int DEPTH = 16,
+    parameter int DEPTH = 32,
     parameter int WIDTH = 8,
-    /* verilator lint_off UNUSEDPARAM */
     parameter STYLE = "logic",
-    /* verilator lint_on UNUSEDPARAM */
     parameter string FILE = "",
     localparam int ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
@@ -17,7 +15,11 @@ module qdf_rom #(
     input  wire  [ADDRESS_BITS-1:0] address,
     output logic [       WIDTH-1:0] data
 );
-  (* rom_style = STYLE *) logic [WIDTH-1:0] rows[DEPTH];
+  // Next to a slower path, Yosys maps a table of gates to three times the LUTs that it needs. LUT RAM takes one LUT
+  // per 64 bits wherever it stands, so all but the shortest tables go there.
+  localparam bit IN_LUT_RAM = STYLE == "logic" && DEPTH > 16;
+
+  (* ram_style = IN_LUT_RAM ? "distributed" : STYLE *) logic [WIDTH-1:0] rows[DEPTH];
 
   if (FILE == "") begin : g_zeros
     initial for (int row = 0; row < DEPTH; row++) rows[row] = '0;
@@ -26,6 +28,16 @@ module qdf_rom #(
   end
 
   always_ff @(posedge clk) if (en) data <= rows[DEPTH > 1 ? address : '0];
+
+  if (IN_LUT_RAM) begin : g_write_port
+    // Only a memory with a write port becomes LUT RAM. Two zeros that swap places are not optimized away.
+    logic [1:0] never;
+    initial never = '0;
+    always @(posedge clk) begin
+      never <= {never[0], never[1]};
+      if (never[0]) rows[address] <= '0;
+    end
+  end
 endmodule
 
 `default_nettype wire

@@ -30,8 +30,10 @@ module qdf_round #(
   wire signed [BITS:0] extended = {SIGNED && value[BITS-1], value};
   wire tie = TIES_TO_EVEN && SHIFT > 0 && (value & ~({BITS{1'b1}} << SHIFT)) == '0;
 
-  logic [WHOLE_BITS-1:0] whole;
-  always_ff @(posedge clk) if (en) whole <= WHOLE_BITS'(extended >>> SHIFT) & ~WHOLE_BITS'(tie);
+  wire [WHOLE_BITS-1:0] whole;
+  qdf_delay #(.WIDTH(WHOLE_BITS), .CYCLES(1)) delay (
+      .clk, .en, .in(WHOLE_BITS'(extended >>> SHIFT) & ~WHOLE_BITS'(tie)), .out(whole)
+  );
 
   always_ff @(posedge clk)
     if (en) begin

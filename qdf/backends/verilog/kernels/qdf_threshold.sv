@@ -2,8 +2,8 @@
 
 // y = LOWEST + the number of its N thresholds that x reaches, or for a falling element the number that it does not.
 //
-// A binary search finds one bit of the count per level. LEVEL_k holds what level k may compare with, by {row, bits found
-// so far, lane}; the row advances with each beat. A falling element's thresholds descend, and LEVEL_0 marks it in an
+// A binary search finds one bit of the count per level. LEVEL_k holds each lane's threshold for level k, by {row, bits
+// found so far}; the row advances with each beat. A falling element's thresholds descend, and LEVEL_0 marks it in an
 // extra top bit. Latency 2 * $clog2(N + 1), one beat per cycle. No valid depends on a ready.
 module qdf_threshold #(
     parameter int LANES = 2,
@@ -15,7 +15,7 @@ module qdf_threshold #(
     parameter int THRESHOLD_BITS = 8,
     parameter bit THRESHOLD_SIGNED = 1,
     parameter int ROWS = 3,
-    parameter bit SHARED = 0,  // whether all lanes read one table, whose addresses then name no lane
+    parameter bit SHARED = 0,  // whether all lanes read the same entry of a row
     parameter logic [15:0] IN_BLOCKS = 0,  // the levels whose tables are block RAMs
     parameter string LEVEL_0 = "", LEVEL_1 = "", LEVEL_2 = "", LEVEL_3 = "",
     parameter string LEVEL_4 = "", LEVEL_5 = "", LEVEL_6 = "", LEVEL_7 = "",
@@ -35,7 +35,7 @@ module qdf_threshold #(
       LEVEL_0, LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_4, LEVEL_5, LEVEL_6, LEVEL_7,
       LEVEL_8, LEVEL_9, LEVEL_10, LEVEL_11, LEVEL_12, LEVEL_13, LEVEL_14, LEVEL_15
   };
-  localparam int LEVELS = $clog2(N + 1), ROW_BITS = ROWS > 1 ? $clog2(ROWS) : 1, LANE_BITS = SHARED ? 0 : $clog2(LANES);
+  localparam int LEVELS = $clog2(N + 1), ROW_BITS = ROWS > 1 ? $clog2(ROWS) : 1, TABLES = SHARED ? 1 : LANES;
   localparam int COMPARED_BITS = (IN_BITS > THRESHOLD_BITS ? IN_BITS : THRESHOLD_BITS) + 1;
 
   wire en;
@@ -48,7 +48,7 @@ module qdf_threshold #(
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     for (genvar k = 0; k < LEVELS; k++) begin : g_level
-      localparam int DEPTH = ROWS << k << LANE_BITS, ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1;
+      localparam int DEPTH = ROWS << k, ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1;
       localparam int WIDTH = THRESHOLD_BITS + int'(k == 0);
 
       // `path` is the row, followed by the bits found so far. `x` and `falling` come a cycle later, with the threshold.
@@ -67,9 +67,14 @@ module qdf_threshold #(
         );
       end
 
-      qdf_rom #(.DEPTH(DEPTH), .WIDTH(WIDTH), .STYLE(IN_BLOCKS[k] ? "block" : "logic"), .FILE(FILES[k])) rom (
-          .clk, .en, .address(ADDRESS_BITS'(path) << LANE_BITS | ADDRESS_BITS'(SHARED ? 0 : lane)), .data(entry)
+      // Each lane has its own address, and so its own copy, of which synthesis keeps the columns that it reads.
+      /* verilator lint_off UNUSEDSIGNAL */
+      wire [TABLES-1:0][WIDTH-1:0] entries;
+      /* verilator lint_on UNUSEDSIGNAL */
+      qdf_rom #(.DEPTH(DEPTH), .WIDTH(TABLES * WIDTH), .STYLE(IN_BLOCKS[k] ? "block" : "logic"), .FILE(FILES[k])) rom (
+          .clk, .en, .address(ADDRESS_BITS'(path)), .data(entries)
       );
+      assign entry = entries[SHARED ? 0 : lane];
 
       wire [ROW_BITS+k-1:0] held_path;
       qdf_delay #(.WIDTH(ROW_BITS + k), .CYCLES(1)) path_delay (.clk, .en, .in(path), .out(held_path));

@@ -25,11 +25,13 @@ def rom(depth: int, width: int, style: MemoryStyle) -> Resources:
     """A ROM with a registered output."""
     if style == "block":
         return _blocks(depth, width, writable=False)
-    if depth <= 16:
+    if depth <= 8:
         # Short columns repeat, and synthesis keeps one of each. Constants and address bits need no LUT.
         patterns = 2**depth
         distinct = patterns * (1 - (1 - 1 / patterns) ** width)
         return Resources(lut=distinct * (1 - (2 + index_bits(depth)) / patterns), ff=distinct)
+    if depth > 256:
+        return ram(depth, width, style)
     # Yosys scores a column of 64 rows at 2 and an input of a multiplexer at 1/2, and takes the best depth of bank.
     bank = min((256, 128, 64, 32), key=lambda rows: ceil_div(depth, rows) * (rows / 32 + 0.5))
     banks = ceil_div(depth, bank)

@@ -17,7 +17,7 @@ module qdf_rom #(
 );
   // Next to a slower path, Yosys maps a table of gates to three times the LUTs that it needs. LUT RAM takes one LUT
   // per 64 bits wherever it stands, so all but the shortest tables go there.
-  localparam bit IN_LUT_RAM = STYLE == "logic" && DEPTH > 16;
+  localparam bit IN_LUT_RAM = STYLE == "logic" && DEPTH > 8;
 
   (* ram_style = IN_LUT_RAM ? "distributed" : STYLE *) logic [WIDTH-1:0] rows[DEPTH];
 
@@ -35,7 +35,8 @@ module qdf_rom #(
     initial never = '0;
     always @(posedge clk) begin
       never <= {never[0], never[1]};
-      if (never[0]) rows[address] <= '0;
+      // Sharing the address saves a LUT in eight, but Yosys 0.69 fails on deeper single-port LUT RAMs.
+      if (never[0]) rows[DEPTH <= 256 ? address : '0] <= '0;
     end
   end
 endmodule

@@ -71,7 +71,7 @@ def skip(bits: int) -> tuple[Range, Range, int]:
 
 ONE = Range(1, 1)
 CASES: dict[str, Callable[[], Case]] = {
-    **{f"rom logic {depth}x48": partial(table, depth, 48, "logic") for depth in (6, 20, 90, 150, 300, 700)},
+    **{f"rom logic {depth}x48": partial(table, depth, 48, "logic") for depth in (6, 12, 90, 150, 300, 700)},
     **{
         f"rom block {depth}x{width}": partial(table, depth, width, "block")
         for depth, width in [(600, 100), (1300, 48), (4700, 40), (9216, 52), (30000, 20)]

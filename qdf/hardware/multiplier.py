@@ -81,7 +81,7 @@ class Multiplier:
         ties = self.ties_to_even * ceil_div(self.shift, 5)
         clamps = sum(self.clamps) * self.unclamped.bits / 5 + any(self.clamps) * self.result.bits
         operands = sum(source.bits for source in self.sources) + self.entry_bits
-        rest = Logic(lut=ties + clamps, ff=self.latency * (self.total.bits + operands / 2) / 2)
+        rest = Logic(lut=ties + clamps, ff=self.latency * (self.total.bits + operands / 4) / 2)
         lane = sum((step.logic for step in self.steps), rest)
         dsps = Resources(dsp=self.lanes * sum(step.kind == Kind.DSP for step in self.steps))
         control = counter(self.rows) + Logic(lut=1 + len(self.sources), ff=self.latency)

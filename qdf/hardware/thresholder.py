@@ -48,7 +48,7 @@ class Thresholder:
 
     @property
     def resources(self) -> Resources:
-        pairs = ceil_div(max(self.source.bits, self.thresholds.bits) + 1, 2)
+        pairs = ceil_div(max(self.source.signed_bits, self.thresholds.signed_bits), 2)
         level = Logic(pairs + 1, carry_bits(pairs), 2 * (self.source.bits + index_bits(self.rows) + 2))
         offset = Logic(lut=self.result.bits / 2 if self.result.lo else 0)
         logic = (level * self.levels + offset) * self.lanes + counter(self.rows) + Logic(lut=2, ff=self.latency)

@@ -1,6 +1,6 @@
 `default_nettype none
 
-// Whether a >= b, for signed words. One LUT compares two bits of each, and a carry chain lets the highest difference decide.
+// Whether a >= b, for signed words. A LUT compares two bits of each, and a carry chain lets the highest pair decide.
 module qdf_at_least #(
     parameter int BITS = 7
 ) (

@@ -2,7 +2,8 @@
 
 // Counts the lanes in which two bits agree, which is the dot product of bits with bipolar weights, up to an offset.
 //
-// Three lanes have six inputs, so two LUTs count them. Latency LATENCY >= log3(SIMD / 3), in cycles in which `en` is high.
+// Three lanes have six inputs, so two LUTs count them.
+// Latency LATENCY >= log3(SIMD / 3), in cycles in which `en` is high.
 module qdf_dot_bits #(
     parameter int SIMD = 8,
     parameter int OUT_BITS = 4,

@@ -2,8 +2,8 @@
 
 // out = in + a * b, modulo 2^BITS, for signed a and b.
 //
-// With DSP, a has at most 27 bits and b at most 18, and the latency is 5. Without, b is a digit from -2 to 2, one LUT per
-// bit selects and adds, and the latency is 1. Only cycles in which `en` is high count.
+// With DSP, a has at most 27 bits and b at most 18, and the latency is 5. Without, b is a digit from -2 to 2, one LUT
+// per bit selects and adds, and the latency is 1. Only cycles in which `en` is high count.
 module qdf_multiply #(
     parameter int BITS = 20,
     parameter int A_BITS = 12,

@@ -1,6 +1,6 @@
 `default_nettype none
 
-// The handshake of a pipeline of LATENCY >= 1 stages that all move when `en` is high, which is also when it takes a beat.
+// The handshake of a pipeline of LATENCY >= 1 stages, which moves and takes a beat when `en` is high.
 //
 // One beat per cycle. No valid depends on a ready.
 module qdf_pipeline #(

@@ -1,6 +1,6 @@
 `default_nettype none
 
-// y = value >> SHIFT, made even if TIES_TO_EVEN and the bits shifted out are all 0, then clamped on the sides asked for.
+// y = value >> SHIFT, made even if TIES_TO_EVEN and the bits shifted out are all 0, then clamped where asked.
 //
 // Latency 2, in cycles in which `en` is high.
 module qdf_round #(

@@ -36,7 +36,8 @@ module qdf_threshold #(
       LEVEL_8, LEVEL_9, LEVEL_10, LEVEL_11, LEVEL_12, LEVEL_13, LEVEL_14, LEVEL_15
   };
   localparam int LEVELS = $clog2(N + 1), ROW_BITS = ROWS > 1 ? $clog2(ROWS) : 1, TABLES = SHARED ? 1 : LANES;
-  localparam int COMPARED_BITS = (IN_BITS > THRESHOLD_BITS ? IN_BITS : THRESHOLD_BITS) + 1;
+  localparam int X_BITS = IN_BITS + int'(!IN_SIGNED), T_BITS = THRESHOLD_BITS + int'(!THRESHOLD_SIGNED);
+  localparam int COMPARED_BITS = X_BITS > T_BITS ? X_BITS : T_BITS;
 
   wire en;
   qdf_pipeline #(.LATENCY(2 * LEVELS)) pipeline (.clk, .rst, .in_valid, .en, .out_valid, .out_ready);

@@ -63,4 +63,6 @@ def split_into_beats(values: Array, axis: int, lanes: int, fill: int = 0) -> Arr
     """Splits `axis` into (beat, lane), and fills the last beat's spare lanes."""
     axis %= values.ndim
     spare = [(0, -size % lanes if index == axis else 0) for index, size in enumerate(values.shape)]
-    return np.pad(values, spare, constant_values=fill).reshape(*values.shape[:axis], -1, lanes, *values.shape[axis + 1 :])
+    return np.pad(values, spare, constant_values=fill).reshape(
+        *values.shape[:axis], -1, lanes, *values.shape[axis + 1 :]
+    )

@@ -1,0 +1,157 @@
+"""Attributes that hold plain Python values: arrays, text and records."""
+
+import base64
+import dataclasses
+import json
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+from urllib.parse import quote, unquote
+
+import numpy as np
+from xdsl.ir import Data
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+
+from qdf.hardware.integers import Array, Range
+from qdf.hardware.window import Window
+
+READABLE_ELEMENTS = 64
+Record = TypeVar("Record")
+
+
+def escape(text: str) -> str:
+    """xDSL prints strings that it cannot parse again unless they are ASCII, so the rest is percent-encoded."""
+    return quote(text, safe=" !#$&'()*+,/:;<=>?@[]^`{|}")
+
+
+def _format(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_format, value))}]"
+    if isinstance(value, str):
+        return json.dumps(escape(value))
+    if isinstance(value, float):
+        mantissa, e, exponent = repr(value).partition("e")
+        return f"{mantissa}.0e{exponent}" if e and "." not in mantissa else repr(value)
+    return str(int(value))
+
+
+def _parse(parser: AttrParser) -> Any:
+    """A number, a string, or a nested list of them as a tuple."""
+    items = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, lambda: _parse(parser))
+    if items is not None:
+        return tuple(items)
+    if (text := parser.parse_optional_str_literal()) is not None:
+        return unquote(text)
+    sign = -1 if parser.parse_optional_punctuation("-") else 1
+    return sign * (np.inf if parser.parse_optional_keyword("inf") else parser.parse_number())
+
+
+@irdl_attr_definition
+class ValueAttr(Data[Any]):
+    """A number, a string, or a tuple of them."""
+
+    name = "qdf.value"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Any:
+        with parser.in_angle_brackets():
+            return _parse(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{_format(self.data)}>")
+
+
+class Constant:
+    """An array that compares by content. Integers are kept in the narrowest type, and reals as float64."""
+
+    def __init__(self, array: Any) -> None:
+        array = np.asarray(array)
+        if array.dtype.kind == "f":
+            kind = np.dtype(np.float64)
+        else:
+            self.range = Range.of(array)
+            kind = next(np.dtype(f"i{size}") for size in (1, 2, 4, 8) if self.range.signed_bits <= 8 * size)
+        self.array: Array = np.asarray(array, kind, order="C").view()
+        self.array.flags.writeable = False
+
+    @cached_property
+    def row_sums(self) -> tuple[Array, Array]:
+        """The sum of the negative, and of the positive, elements of each row. Weights need it again and again."""
+        rows = self.array.reshape(len(self.array), -1)
+        kind = np.result_type(rows, np.int64)
+        positive = np.maximum(rows, 0).sum(axis=1, dtype=kind)
+        return rows.sum(axis=1, dtype=kind) - positive, positive
+
+    @cached_property
+    def bipolar(self) -> bool:
+        return self.range.magnitude == 1 and bool(self.array.all())
+
+    def __eq__(self, other: object) -> bool:
+        same_type = isinstance(other, Constant) and self.array.dtype == other.array.dtype
+        return same_type and np.array_equal(self.array, other.array)  # type: ignore
+
+    def __hash__(self) -> int:
+        return hash((self.array.shape, self.array.ravel()[:READABLE_ELEMENTS].tobytes()))
+
+
+@irdl_attr_definition
+class ArrayAttr(Data[Constant]):
+    """Nested lists when small; otherwise the NumPy type, the shape and the little-endian bytes in base64."""
+
+    name = "qdf.array"
+
+    @classmethod
+    def get(cls, attr: Any) -> "ArrayAttr":
+        return attr if isinstance(attr, ArrayAttr) else cls(Constant(attr))
+
+    @property
+    def array(self) -> Array:
+        return self.data.array
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Constant:
+        with parser.in_angle_brackets():
+            try:
+                if (kind := parser.parse_optional_keyword_in(("int8", "int16", "int32", "int64", "float64"))) is None:
+                    return Constant(_parse(parser))
+                shape, content = _parse(parser), base64.b64decode(parser.parse_str_literal())
+                return Constant(np.frombuffer(content, kind).reshape(shape))
+            except (ValueError, TypeError) as problem:
+                parser.raise_error(f"malformed array: {problem}")
+
+    def print_parameter(self, printer: Printer) -> None:
+        array = self.array
+        if array.size <= READABLE_ELEMENTS:
+            printer.print_string(f"<{_format(array.tolist())}>")
+        else:
+            content = "..." if printer.diagnostic.op_messages else base64.b64encode(array.data).decode()
+            printer.print_string(f'<{array.dtype} {_format(array.shape)} "{content}">')
+
+
+class RecordAttr(Data[Record], Generic[Record]):
+    """A frozen dataclass, printed as those of its fields that differ from their defaults."""
+
+    record: ClassVar[type[Any]]
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Record:
+        def field() -> tuple[str, Any]:
+            key = parser.parse_identifier()
+            if key not in (known := [field.name for field in dataclasses.fields(cls.record)]):
+                parser.raise_error(f"expected one of {', '.join(known)}")
+            parser.parse_punctuation("=")
+            return key, _parse(parser)
+
+        return cls.record(**dict(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, field)))
+
+    def print_parameter(self, printer: Printer) -> None:
+        values = ((field, getattr(self.data, field.name)) for field in dataclasses.fields(self.record))
+        shown = (f"{field.name} = {_format(value)}" for field, value in values if value != field.default)
+        printer.print_string(f"<{', '.join(shown)}>")
+
+
+@irdl_attr_definition
+class WindowAttr(RecordAttr[Window]):
+    name = "qdf.window"
+    record = Window

@@ -1,0 +1,245 @@
+"""The `qdf` dialect: the structure that all stages share, and the ops that only move elements.
+
+A graph is one block in which every value is defined before it is used, so no partition can depend on itself. There is
+no control flow and no dynamic shape: a streaming accelerator has neither.
+"""
+
+from math import prod
+from typing import cast
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Dialect, Operation, SSAValue
+from xdsl.irdl import (
+    irdl_op_definition,
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    region_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
+
+from qdf.dialects.attributes import ArrayAttr, ValueAttr, WindowAttr
+from qdf.dialects.op import Op, layer_of, require
+from qdf.dialects.types import IntType, RealType, StreamType, TensorType, range_of, shape_of, stream_of, type_of
+from qdf.hardware.integers import Array, Range
+from qdf.hardware.window import PADDING, Shape
+
+FORMAT_VERSION = 1
+
+
+@irdl_op_definition
+class ReturnOp(Op):
+    name = "qdf.return"
+    values = var_operand_def(TensorType)
+    traits = traits_def(IsTerminator())
+
+
+class BodyOp(Op):
+    body = region_def("single_block")
+    traits = traits_def(IsolatedFromAbove())
+
+    @property
+    def block(self) -> Block:
+        return self.body.block
+
+    @property
+    def terminator(self) -> Operation:
+        return cast(Operation, self.block.last_op)
+
+    @property
+    def returned(self) -> tuple[SSAValue, ...]:
+        return tuple(self.terminator.operands)
+
+    @property
+    def steps(self) -> list[Op]:
+        """The ops of the body, without its terminator."""
+        return [op for op in self.block.ops if isinstance(op, Op) and not isinstance(op, ReturnOp)]
+
+    def verify_(self) -> None:
+        defined: set[SSAValue] = set(self.block.args)
+        for op in self.block.ops:
+            require(isinstance(op, Op), f"{op.name} is not an op of qdf")
+            require(defined.issuperset(op.operands), f"{layer_of(op)} uses a value before it is defined")
+            defined.update(op.results)
+        for value in defined:
+            if isinstance(value.type, StreamType):
+                require(value.has_one_use(), f"a stream has {value.uses.get_length()} readers; it needs exactly one")
+
+
+@irdl_op_definition
+class GraphOp(BodyOp):
+    """A whole model. Its inputs and outputs have their ONNX names and layouts; `output_types` are NumPy's names."""
+
+    name = "qdf.graph"
+    version = opt_prop_def(ValueAttr)
+    inputs = prop_def(ValueAttr, default_value=ValueAttr(("x",)))
+    outputs = prop_def(ValueAttr, default_value=ValueAttr(("y",)))
+    output_types = prop_def(ValueAttr, default_value=ValueAttr(("float32",)))
+
+    @property
+    def devices(self) -> list["DeviceOp"]:
+        return [op for op in self.block.ops if isinstance(op, DeviceOp)]
+
+    def verify_(self) -> None:
+        version = 1 if self.version is None else self.version.data
+        require(version == FORMAT_VERSION, f"IR of version {version} needs a newer qdf")
+        require(len(self.inputs.data) == len(self.block.args), "each input needs one name")
+        counts = {len(self.outputs.data), len(self.output_types.data), len(self.returned)}
+        require(len(counts) == 1, "each output needs one name and one type")
+        super().verify_()
+
+
+@irdl_op_definition
+class DeviceOp(BodyOp):
+    """One hardware partition. Once it is lowered, its body sees the operands and the results as streams."""
+
+    name = "qdf.device"
+    inputs = var_operand_def(IntType)
+    outputs = var_result_def(IntType)
+
+    def verify_(self) -> None:
+        inside = [*self.block.args, *self.returned]
+        described = [[(shape_of(v), range_of(v)) for v in side] for side in (inside, [*self.inputs, *self.outputs])]
+        require(described[0] == described[1], "the body's shapes and ranges differ from the operands' and results'")
+        for port in (stream_of(value) for value in inside if isinstance(value.type, StreamType)):
+            require(port.channels % port.lanes == 0, f"a port's {port.lanes} lanes do not divide its channels")
+        super().verify_()
+
+
+def graph_of(module: ModuleOp) -> GraphOp:
+    graph = module.body.block.first_op
+    require(isinstance(graph, GraphOp) and graph.next_op is None, "expected a module of one qdf.graph")
+    return cast(GraphOp, graph)
+
+
+class TensorOp(Op):
+    """An op with one result and no side effects."""
+
+    result = result_def(TensorType)
+    traits = traits_def(Pure())
+
+    def evaluate(self, *operands: Array) -> Array:
+        raise NotImplementedError
+
+    def result_shape(self) -> Shape:
+        return shape_of(self.operands[0])
+
+    def proven_range(self) -> Range:
+        """What an integer result can be, given the operands' ranges."""
+        return range_of(self.result)
+
+    def verify_(self) -> None:
+        declared, implied = shape_of(self.result), self.result_shape()
+        require(declared == implied, f"the result's shape is {list(declared)}, but the op gives {list(implied)}")
+        if not isinstance(self.result.type, RealType):
+            declared, proven = range_of(self.result), self.proven_range()
+            require(declared.covers(proven), f"the result's range is {declared}, but the op can give {proven}")
+
+
+class MoveOp(TensorOp):
+    """An op whose result holds its operand's elements, real or integer."""
+
+    source = operand_def(TensorType)
+
+    def proven_range(self) -> Range:
+        return range_of(self.source)
+
+    def verify_(self) -> None:
+        require(type(self.source.type) is type(self.result.type), "moving elements cannot change their kind")
+        super().verify_()
+
+
+class Reshape(MoveOp):
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0].reshape(-1, *shape_of(self.result))
+
+    def result_shape(self) -> Shape:
+        require(prod(shape_of(self.source)) == prod(shape_of(self.result)), "a reshape must keep the element count")
+        return shape_of(self.result)
+
+
+class Take(MoveOp):
+    """Picks `indices` along `axis`; -1 picks a zero. Slices, pads and channel shuffles are all this."""
+
+    axis = prop_def(ValueAttr)
+    indices = prop_def(ArrayAttr)
+
+    @property
+    def size(self) -> int:
+        return len(self.indices.array)
+
+    def evaluate(self, *operands: Array) -> Array:
+        return take(operands[0], self.indices.array, self.axis.data + 1)
+
+    def result_shape(self) -> Shape:
+        shape, axis = shape_of(self.source), self.axis.data
+        inside = 0 <= axis < len(shape) and Range(PADDING, shape[axis] - 1).covers(self.indices.data.range)
+        require(inside, "an index lies outside the operand")
+        return (*shape[:axis], self.size, *shape[axis + 1 :])
+
+    def proven_range(self) -> Range:
+        return range_of(self.source).including(0)
+
+
+def take(values: Array, indices: Array, axis: int) -> Array:
+    zero_at_end = np.pad(values, [(0, int(index == axis)) for index in range(values.ndim)])
+    return zero_at_end.take(indices, axis)
+
+
+@irdl_op_definition
+class ReshapeOp(Reshape):
+    name = "qdf.reshape"
+
+    @staticmethod
+    def to(source: SSAValue, shape: Shape) -> "ReshapeOp":
+        return ReshapeOp.of([source], type_of(source).reshaped(shape))
+
+
+@irdl_op_definition
+class TransposeOp(MoveOp):
+    name = "qdf.transpose"
+    order = prop_def(ValueAttr)
+
+    @staticmethod
+    def to(source: SSAValue, order: Shape) -> "TransposeOp":
+        shape = tuple(shape_of(source)[axis] for axis in order)
+        return TransposeOp.of([source], type_of(source).reshaped(shape), order=tuple(map(int, order)))
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0].transpose(0, *(axis + 1 for axis in self.order.data))
+
+    def result_shape(self) -> Shape:
+        shape = shape_of(self.source)
+        require(sorted(self.order.data) == list(range(len(shape))), "the order is not a permutation of the axes")
+        return tuple(shape[axis] for axis in self.order.data)
+
+
+@irdl_op_definition
+class TakeOp(Take):
+    name = "qdf.take"
+
+    @staticmethod
+    def to(source: SSAValue, axis: int, indices: Array) -> "TakeOp":
+        shape = shape_of(source)
+        result = type_of(source).reshaped((*shape[:axis], len(indices), *shape[axis + 1 :]))
+        if isinstance(result, IntType):
+            result = result.with_range(range_of(source).including(0))
+        return TakeOp.of([source], result, axis=int(axis), indices=indices)
+
+    def along(self, source: SSAValue, axis: int) -> "TakeOp":
+        """The same layer's pick, from another tensor."""
+        op = TakeOp.to(source, axis, self.indices.array)
+        op.location = self.location
+        return op
+
+
+QDF = Dialect(
+    "qdf",
+    [GraphOp, DeviceOp, ReturnOp, ReshapeOp, TransposeOp, TakeOp],
+    [RealType, IntType, StreamType, ValueAttr, ArrayAttr, WindowAttr],
+)

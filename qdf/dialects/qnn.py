@@ -1,0 +1,236 @@
+"""The `qnn` dialect: a network in real arithmetic, with the quantizers that lead into and out of the integers.
+
+It has few ops because each needs a streamlining rule: batch norm is an `affine`, ReLU a `clamp`, and Gemm a `conv`.
+Whatever is left of it after streamlining runs on the host.
+"""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+from xdsl.ir import Dialect
+from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, var_operand_def
+
+from qdf.dialects.attributes import ArrayAttr, ValueAttr
+from qdf.dialects.core import TensorOp
+from qdf.dialects.host import HostOp
+from qdf.dialects.op import require
+from qdf.dialects.types import IntType, RealType, range_of, shape_of
+from qdf.dialects.windowed import Convolution, Pooling
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array, Range
+from qdf.hardware.window import Shape
+from qdf.runtime.rounding import ROUNDINGS, TIE, round_steps
+
+
+class Elementwise(TensorOp):
+    """An op on tensors of one shape, whose arrays broadcast against that shape."""
+
+    STACKED: ClassVar[str | None] = None
+    """The array that is a stack of such constants, along its first axis."""
+
+    def constants(self) -> list[Array]:
+        arrays = {name: held.array for name, held in self.properties.items() if isinstance(held, ArrayAttr)}
+        return [array[0] if name == self.STACKED else array for name, array in arrays.items()]
+
+    def mapped_constants(self, move: Callable[[Array], Array]) -> dict[str, Array]:
+        arrays = {name: held.array for name, held in self.properties.items() if isinstance(held, ArrayAttr)}
+        return {
+            name: np.stack(np.broadcast_arrays(*map(move, array))) if name == self.STACKED else move(array)
+            for name, array in arrays.items()
+        }
+
+    def verify_(self) -> None:
+        shape = shape_of(self.result)
+        require(all(shape_of(operand) == shape for operand in self.operands), "the operands' shapes differ")
+        require(all(broadcasts(array.shape, shape) for array in self.constants()), "a constant does not broadcast")
+        super().verify_()
+
+
+def broadcasts(constant: Shape, shape: Shape) -> bool:
+    return len(constant) <= len(shape) and all(a in (1, b) for a, b in zip(constant[::-1], shape[::-1], strict=False))
+
+
+class Function(Elementwise):
+    """A real function of one real tensor."""
+
+    source = operand_def(RealType)
+    result = result_def(RealType)
+
+    @property
+    def monotone(self) -> bool:
+        """Whether each element only rises, or only falls, with its operand."""
+        return True
+
+    @property
+    def gain(self) -> float:
+        """A bound on the slope."""
+        return 1.0
+
+
+@irdl_op_definition
+class AffineOp(Function):
+    name = "qnn.affine"
+    scale = prop_def(ArrayAttr, default_value=ArrayAttr.get(1.0))
+    bias = prop_def(ArrayAttr, default_value=ArrayAttr.get(0.0))
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0] * self.scale.array + self.bias.array
+
+    @property
+    def gain(self) -> float:
+        return float(np.abs(self.scale.array).max())
+
+
+@irdl_op_definition
+class ClampOp(Function):
+    name = "qnn.clamp"
+    lo = prop_def(ValueAttr, default_value=ValueAttr(-np.inf))
+    hi = prop_def(ValueAttr, default_value=ValueAttr(np.inf))
+
+    def evaluate(self, *operands: Array) -> Array:
+        return np.clip(operands[0], self.lo.data, self.hi.data)
+
+
+@irdl_op_definition
+class LeakyReluOp(Function):
+    name = "qnn.leaky_relu"
+    slope = prop_def(ArrayAttr)
+
+    def evaluate(self, *operands: Array) -> Array:
+        return np.where(operands[0] < 0, operands[0] * self.slope.array, operands[0])
+
+    @property
+    def monotone(self) -> bool:
+        return bool((self.slope.array >= 0).all())
+
+    @property
+    def gain(self) -> float:
+        return float(np.abs(self.slope.array).max(initial=1))
+
+
+@irdl_op_definition
+class TanhOp(Function):
+    name = "qnn.tanh"
+
+    def evaluate(self, *operands: Array) -> Array:
+        return np.tanh(operands[0])
+
+
+@irdl_op_definition
+class AddOp(Elementwise):
+    name = "qnn.add"
+    lhs = operand_def(RealType)
+    rhs = operand_def(RealType)
+    result = result_def(RealType)
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0] + operands[1]
+
+
+class Quantizer(Elementwise):
+    """A rising step function from the reals to the integers."""
+
+    source = operand_def(RealType)
+    result = result_def(IntType)
+
+    @property
+    def step(self) -> float:
+        """The narrowest step."""
+        raise NotImplementedError
+
+
+@irdl_op_definition
+class QuantizeOp(Quantizer):
+    """Rounds, and clamps to the result's range.
+
+    `declared` names the input whose format this op states. That input may not leave the range.
+    """
+
+    name = "qnn.quantize"
+    rounding = prop_def(ValueAttr, default_value=ValueAttr("half_even"))
+    declared = opt_prop_def(ValueAttr)
+
+    def evaluate(self, *operands: Array) -> Array:
+        values, steps = range_of(self.result), round_steps(operands[0], self.rounding.data)
+        if self.declared is not None and not values.lo <= steps.min() <= steps.max() <= values.hi:
+            raise QdfError(
+                f'the input "{self.declared.data}" spans {steps.min():.0f} to {steps.max():.0f} steps, '
+                f"but its declared type holds {values}",
+                "pass real values, which are the integers times the declared scale",
+            )
+        return np.clip(steps, values.lo, values.hi).astype(np.int64)
+
+    @property
+    def step(self) -> float:
+        return 1.0
+
+    def verify_(self) -> None:
+        require(self.rounding.data in ROUNDINGS, f"the rounding is not one of {', '.join(ROUNDINGS)}")
+        super().verify_()
+
+
+@irdl_op_definition
+class CountOp(Quantizer):
+    """How many of the thresholds the operand reaches."""
+
+    name = "qnn.count"
+    thresholds = prop_def(ArrayAttr)
+    STACKED: ClassVar[str | None] = "thresholds"
+
+    def evaluate(self, *operands: Array) -> Array:
+        return np.asarray(sum(operands[0] >= threshold - TIE for threshold in self.thresholds.array), np.int64)
+
+    @property
+    def step(self) -> float:
+        with np.errstate(invalid="ignore"):
+            gaps = np.diff(np.sort(self.thresholds.array, axis=0), axis=0)
+        return float(gaps[gaps > 0].min(initial=np.inf))
+
+    def proven_range(self) -> Range:
+        return Range(0, len(self.thresholds.array))
+
+
+@irdl_op_definition
+class DequantizeOp(Elementwise):
+    """Σ scalesᵢ · termsᵢ + bias: the normal form that streamlining brings real values into."""
+
+    name = "qnn.dequantize"
+    terms = var_operand_def(IntType)
+    result = result_def(RealType)
+    scales = prop_def(ArrayAttr)
+    bias = prop_def(ArrayAttr, default_value=ArrayAttr.get(0.0))
+    STACKED: ClassVar[str | None] = "scales"
+
+    def evaluate(self, *operands: Array) -> Array:
+        scales = self.scales.array.astype(float)
+        return sum((scale * term for scale, term in zip(scales, operands, strict=True)), self.bias.array)
+
+    def verify_(self) -> None:
+        require(self.scales.array.shape[:1] == (len(self.terms),), "each term needs one scale")
+        super().verify_()
+
+
+@irdl_op_definition
+class ConvOp(Convolution):
+    name = "qnn.conv"
+    source = operand_def(RealType)
+    result = result_def(RealType)
+
+    def evaluate(self, *operands: Array) -> Array:
+        return self.convolve(operands[0], 0)
+
+
+@irdl_op_definition
+class PoolOp(Pooling):
+    name = "qnn.pool"
+    source = operand_def(RealType)
+    result = result_def(RealType)
+
+    def evaluate(self, *operands: Array) -> Array:
+        return self.pool(operands[0], -np.inf if self.is_max else 0)
+
+
+QNN = Dialect(
+    "qnn", [AffineOp, ClampOp, LeakyReluOp, TanhOp, AddOp, QuantizeOp, CountOp, DequantizeOp, ConvOp, PoolOp, HostOp]
+)

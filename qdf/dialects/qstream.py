@@ -1,0 +1,247 @@
+"""The `qstream` dialect: engines that all run at once, joined by streams.
+
+Each op means what its `qint` twin means. It adds how it is folded, in its streams' lanes and its properties, and an
+`Engine` that says what that costs and when it reads and writes. Weights stay logical, so that any backend can use them.
+"""
+
+from typing import Any, cast
+
+from xdsl.ir import Dialect, SSAValue, Use
+from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def, var_result_def
+
+from qdf.dialects import qint
+from qdf.dialects.attributes import ValueAttr
+from qdf.dialects.core import DeviceOp, MoveOp, Reshape, Take, TensorOp
+from qdf.dialects.op import Op, layer_of, require
+from qdf.dialects.types import StreamType, range_of, shape_of, stream_of
+from qdf.dialects.windowed import Windowed
+from qdf.errors import QdfError
+from qdf.hardware.convolution import ARITHMETICS, MEMORIES, Convolver
+from qdf.hardware.engine import Engine
+from qdf.hardware.integers import Array
+from qdf.hardware.plumbing import Fifo, Fork, Repack, Reshaping, Selection
+from qdf.hardware.pooling import Pooler
+from qdf.hardware.requantizing import Requantizing
+from qdf.hardware.sliding import Sliding
+from qdf.hardware.stream import Stream
+from qdf.hardware.timing import Timetable
+
+
+class EngineOp(Op):
+    @property
+    def engine(self) -> Engine:
+        raise NotImplementedError
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        """The properties that make this op another form of its engine."""
+        return {}
+
+    @property
+    def streams(self) -> tuple[Stream, Stream]:
+        return stream_of(self.operands[0]), stream_of(self.results[0])
+
+    def require_equal_lanes(self) -> None:
+        lanes = {stream_of(value).lanes for value in (*self.operands, *self.results)}
+        require(len(lanes) == 1, "the op's streams differ in their lanes")
+
+
+class OneStreamOp(EngineOp, TensorOp):
+    result = result_def(StreamType)
+
+
+class SlidingOp(OneStreamOp, Windowed):
+    source = operand_def(StreamType)
+    taps = prop_def(ValueAttr, default_value=ValueAttr((1, 1)))
+    depth = prop_def(ValueAttr, default_value=ValueAttr(0))
+
+    @property
+    def engine(self) -> Sliding:
+        raise NotImplementedError
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"taps": engine.taps, "depth": engine.depth}
+
+    def verify_(self) -> None:
+        super().verify_()
+        engine = self.engine
+        allowed = engine.tap_choices(engine.source.lanes) if engine.buffered else [(1, 1)]
+        require(engine.taps in allowed, "a beat holds one tap, or whole rows or columns of whole pixels")
+        ring = engine.ring
+        require(not 0 < ring.depth < min(ring.span, ring.image_beats), "the buffer cannot hold one window")
+        if engine.depthwise:
+            self.require_equal_lanes()
+
+
+@irdl_op_definition
+class ConvOp(SlidingOp, qint.IntegerConvolution):
+    name = "qstream.conv"
+    arithmetic = prop_def(ValueAttr, default_value=ValueAttr("lut"))
+    memory = prop_def(ValueAttr, default_value=ValueAttr("logic"))
+
+    @property
+    def engine(self) -> Convolver:
+        weights, fold = self.weights.data, (self.taps.data, self.depth.data)
+        style = self.arithmetic.data, self.memory.data
+        return Convolver(*self.streams, self.window.data, self.depthwise, *fold, weights.range, weights.bipolar, *style)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return super().settings(engine) | {"arithmetic": engine.arithmetic, "memory": engine.memory}
+
+    def verify_(self) -> None:
+        known = self.arithmetic.data in ARITHMETICS and self.memory.data in MEMORIES
+        require(known, 'arithmetic is "lut" or "dsp", and memory is "logic" or "block"')
+        super().verify_()
+        require(self.engine.matvec.feasible, "the words are too wide for a DSP")
+
+
+@irdl_op_definition
+class PoolOp(SlidingOp, qint.IntegerPooling):
+    name = "qstream.pool"
+
+    @property
+    def engine(self) -> Pooler:
+        return Pooler(*self.streams, self.window.data, True, self.taps.data, self.depth.data, self.is_max)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(range_of(self.result) == self.proven_range(), "a pool's range must be exactly the proven one")
+
+
+@irdl_op_definition
+class ThresholdOp(OneStreamOp, qint.Thresholding):
+    name = "qstream.threshold"
+    source = operand_def(StreamType)
+
+    @property
+    def engine(self) -> Requantizing[Any]:
+        return Requantizing(*self.streams, self.unit())
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+
+
+@irdl_op_definition
+class ScaleOp(OneStreamOp, qint.Scaling):
+    name = "qstream.scale"
+    terms = var_operand_def(StreamType)
+
+    @property
+    def engine(self) -> Requantizing[Any]:
+        return Requantizing(*self.streams, self.unit())
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+
+
+class WiringOp(OneStreamOp, MoveOp):
+    source = operand_def(StreamType)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(range_of(self.source).bits == range_of(self.result).bits, "wires cannot change the elements' width")
+
+
+@irdl_op_definition
+class ReshapeOp(WiringOp, Reshape):
+    name = "qstream.reshape"
+
+    @property
+    def engine(self) -> Reshaping:
+        return Reshaping(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+        require(all(side.channels % side.lanes == 0 for side in self.streams), "a reshape cannot have spare lanes")
+
+
+@irdl_op_definition
+class SelectOp(WiringOp, Take):
+    name = "qstream.select"
+
+    @property
+    def engine(self) -> Selection:
+        return Selection(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        whole = all(side.lanes == side.channels for side in self.streams)
+        require(whole and self.axis.data == len(shape_of(self.source)) - 1, "a select picks channels of whole pixels")
+
+
+class CarryOp(WiringOp):
+    """Passes the tensor on as it is."""
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0]
+
+
+@irdl_op_definition
+class RepackOp(CarryOp):
+    name = "qstream.repack"
+
+    @property
+    def engine(self) -> Repack:
+        return Repack(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(self.engine.feasible, "a repack changes the lanes by a whole factor, or to or from a whole pixel")
+
+
+@irdl_op_definition
+class FifoOp(CarryOp):
+    name = "qstream.fifo"
+    depth = prop_def(ValueAttr)
+
+    @property
+    def engine(self) -> Fifo:
+        return Fifo(*self.streams, self.depth.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"depth": engine.depth}
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+        require(self.depth.data >= 1, "a FIFO holds at least one beat")
+
+
+@irdl_op_definition
+class ForkOp(EngineOp):
+    name = "qstream.fork"
+    source = operand_def(StreamType)
+    copies = var_result_def(StreamType)
+
+    def evaluate(self, *operands: Array) -> list[Array]:
+        return [operands[0]] * len(self.copies)
+
+    @property
+    def engine(self) -> Fork:
+        return Fork(*self.streams, len(self.copies))
+
+    def verify_(self) -> None:
+        require(set(self.result_types) == {self.source.type}, "a fork's copies must have its operand's type")
+
+
+def engine_ops(device: DeviceOp) -> list[EngineOp]:
+    for op in device.steps:
+        if not isinstance(op, EngineOp):
+            raise QdfError(f"{layer_of(op)} is not lowered to streams", "run qint-lower-to-streams first")
+    return cast(list[EngineOp], device.steps)
+
+
+def timetable(device: DeviceOp) -> tuple[Timetable, list[Use]]:
+    """With the operand that each of its edges stands for. The input ports come first, as engines of wires."""
+    ports, ops = device.block.args, engine_ops(device)
+    writers: dict[SSAValue, int] = {
+        value: place for place, values in enumerate([*zip(ports), *(op.results for op in ops)]) for value in values
+    }
+    edges = [(writers[value], place) for place, op in enumerate(ops, len(ports)) for value in op.operands]
+    engines = [Engine(stream_of(port), stream_of(port)) for port in ports] + [op.engine for op in ops]
+    return Timetable(engines, edges), [Use(op, index) for op in ops for index in range(len(op.operands))]
+
+
+QSTREAM = Dialect("qstream", [ConvOp, PoolOp, ThresholdOp, ScaleOp, ReshapeOp, SelectOp, RepackOp, FifoOp, ForkOp])

@@ -1,0 +1,30 @@
+"""IR to text and back, with the layers' names."""
+
+from io import StringIO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import Builtin, ModuleOp
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from qdf.dialects.core import QDF
+from qdf.dialects.qint import QINT
+from qdf.dialects.qnn import QNN
+from qdf.dialects.qstream import QSTREAM
+
+DIALECTS = QDF, QNN, QINT, QSTREAM
+
+
+def to_text(module: ModuleOp) -> str:
+    text = StringIO()
+    Printer(text, print_debuginfo=True).print_op(module)
+    return text.getvalue() + "\n"
+
+
+def from_text(text: str, name: str = "<text>") -> ModuleOp:
+    context = Context()
+    for dialect in Builtin, *DIALECTS:
+        context.load_dialect(dialect)
+    module = Parser(context, text, name).parse_module()
+    module.verify()
+    return module

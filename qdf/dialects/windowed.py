@@ -1,0 +1,78 @@
+"""Convolutions and pools over [images, height, width, channels], as every dialect computes them."""
+
+from math import prod
+
+import numpy as np
+from xdsl.irdl import prop_def
+
+from qdf.dialects.attributes import ArrayAttr, ValueAttr, WindowAttr
+from qdf.dialects.core import TensorOp
+from qdf.dialects.op import require
+from qdf.dialects.types import shape_of
+from qdf.hardware.integers import Array
+from qdf.hardware.window import Shape, Window
+
+
+class Windowed(TensorOp):
+    window = prop_def(WindowAttr, default_value=WindowAttr(Window()))
+
+    @property
+    def image(self) -> Shape:
+        return shape_of(self.operands[0])[1:3]
+
+    def result_shape(self) -> Shape:
+        shape, window = shape_of(self.operands[0]), self.window.data
+        require(len(shape) == 4, "a window slides over [images, height, width, channels]")
+        require(min(*window.kernel, *window.strides, *window.dilations) >= 1, "a window's sizes must be positive")
+        return (shape[0], *window.outputs(self.image), shape[3])
+
+
+class Convolution(Windowed):
+    """The one contraction. Weights are [outputs, kernel rows, kernel columns, inputs of a group]."""
+
+    weights = prop_def(ArrayAttr)
+
+    @property
+    def groups(self) -> int:
+        return shape_of(self.operands[0])[-1] // self.weights.array.shape[-1]
+
+    @property
+    def depthwise(self) -> bool:
+        return 1 < self.groups == len(self.weights.array) and self.weights.array.shape[-1] == 1
+
+    @property
+    def macs(self) -> int:
+        return prod(shape_of(self.result)[:-1]) * self.weights.array.size
+
+    def convolve(self, images: Array, fill: int) -> Array:
+        """Computes in the type of `images`."""
+        patches, weights = self.window.data.patches(images, fill), self.weights.array.astype(images.dtype)
+        if self.depthwise:
+            return np.einsum("...yxc,cyx->...c", patches, weights[..., 0])
+        groups = zip(np.split(patches, self.groups, axis=-1), np.split(weights, self.groups), strict=True)
+        sums = [inputs.reshape(-1, rows[0].size) @ rows.reshape(len(rows), -1).T for inputs, rows in groups]
+        return np.concatenate(sums, axis=-1).reshape(*patches.shape[:-3], -1)
+
+    def result_shape(self) -> Shape:
+        *pixels, channels = super().result_shape()
+        shape = self.weights.array.shape
+        fits = len(shape) == 4 and shape[1:3] == self.window.data.kernel and channels % shape[3] == 0
+        require(fits and shape[0] % self.groups == 0, f"weights of {list(shape)} do not fit the window and the operand")
+        return (*pixels, shape[0])
+
+
+class Pooling(Windowed):
+    """The sum or the maximum of each window. A maximum ignores padding."""
+
+    kind = prop_def(ValueAttr)
+
+    @property
+    def is_max(self) -> bool:
+        return self.kind.data == "max"
+
+    def pool(self, images: Array, fill: float) -> Array:
+        return (np.max if self.is_max else np.sum)(self.window.data.patches(images, fill), axis=(-3, -2))
+
+    def verify_(self) -> None:
+        require(self.kind.data in ("sum", "max"), 'a pool\'s kind is "sum" or "max"')
+        super().verify_()

@@ -1,0 +1,135 @@
+"""Convolutions, matrix products and pools. Each is transposed to channels last and back; later passes cancel that."""
+
+from collections.abc import Callable
+from math import prod
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from qdf.dialects import qnn
+from qdf.dialects.types import real
+from qdf.frontends.node import Known, Node, Tensor, Unsupported, converts, shape
+from qdf.hardware.integers import ceil_div
+from qdf.hardware.window import Shape, Window
+
+
+def channels_last(node: Node, layer: Callable[[SSAValue], SSAValue], channel_axis: int = 1) -> SSAValue:
+    """Applies `layer` to the input as [images, height, width, channels], with 1-D as a height of 1."""
+    x = node.value()
+    rank = len(shape(x))
+    if rank not in (3, 4):
+        raise Unsupported("it is neither 1-D nor 2-D")
+    order = [axis for axis in range(rank) if axis != channel_axis] + [channel_axis]
+    x = node.transpose(x, order)
+    y = layer(node.reshape(x, (shape(x)[0], *planar(shape(x)[1:-1], 1), shape(x)[-1])))
+    return node.transpose(node.reshape(y, (shape(y)[0], *shape(y)[5 - rank :])), np.argsort(order).tolist())
+
+
+def planar(sizes: Shape, height: int) -> Shape:
+    return (height, *sizes)[-2:]
+
+
+def read_window(node: Node, image: Shape, kernel: Shape) -> Window:
+    kernel, pads = planar(kernel, 1), node.attributes.get("pads", (0, 0, 0, 0))
+    strides, dilations = (planar(node.attributes.get(name, (1, 1)), 1) for name in ("strides", "dilations"))
+    before, after = planar(pads[: len(pads) // 2], 0), planar(pads[len(pads) // 2 :], 0)
+    if (mode := node.attributes.get("auto_pad", "NOTSET")) != "NOTSET":
+        spans = Window(kernel, dilations=dilations).spans
+        needed = [(ceil_div(image[a], strides[a]) - 1) * strides[a] + spans[a] - image[a] for a in (0, 1)]
+        totals = [0 if mode == "VALID" else max(total, 0) for total in needed]
+        before = tuple((total + (mode == "SAME_LOWER")) // 2 for total in totals)
+        after = tuple(total - part for total, part in zip(totals, before, strict=True))
+    return Window(kernel, strides, dilations, before, after)
+
+
+def contract(node: Node, x: SSAValue, weights: Known, window: Window) -> SSAValue:
+    """A convolution that keeps quantized weights as integers, with their scale applied after it."""
+    values, scale = weights.values.astype(float) if weights.scale is None else weights.values, np.ones(1)
+    if weights.scale is not None:
+        scales = np.broadcast_to(weights.scale, values.shape)
+        if (scales == scales[:, :1, :1, :1]).all():
+            scale = scales[:, 0, 0, 0]
+        else:
+            values = weights.exact
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise ValueError("a weight is not finite")
+    result = real((shape(x)[0], *window.outputs(shape(x)[1:3]), len(values)))
+    return node.affine(node.emit(qnn.ConvOp.of([x], result, weights=values, window=window)), scale)
+
+
+@converts("Conv")
+def convolution(node: Node) -> Tensor:
+    def layer(x: SSAValue) -> SSAValue:
+        weights = node.known(1).moved(lambda w: np.moveaxis(w if w.ndim == 4 else w[:, :, None], 1, -1))
+        y = contract(node, x, weights, read_window(node, shape(x)[1:3], shape(weights)[1:3]))
+        return node.affine(y, bias=node.constant(2, default=0))
+
+    return channels_last(node, layer)
+
+
+@converts("MatMul", "Gemm")
+def matrix_product(node: Node) -> Tensor:
+    x, matrix = node.value(), node.known(1)
+    if matrix.values.ndim != 2:
+        raise Unsupported("its weights are not a matrix")
+    if node.attributes.get("transA"):
+        x = node.transpose(x, (1, 0))
+    weights = matrix.moved(lambda w: (w if node.attributes.get("transB") else w.T)[:, None, None, :])
+    *rows, inputs = shape(x)
+    if inputs != shape(weights)[-1]:
+        raise ValueError(f"it has weights for {shape(weights)[-1]} inputs, but gets {inputs}")
+    y = contract(node, node.reshape(x, (1, 1, prod(rows), inputs)), weights, Window())
+    bias = node.attributes.get("beta", 1.0) * node.constant(2, default=0)
+    return node.affine(node.reshape(y, (*rows, shape(y)[-1])), node.attributes.get("alpha", 1.0), bias)
+
+
+def pool(node: Node, x: SSAValue, kind: str, window: Window) -> SSAValue:
+    result = real((shape(x)[0], *window.outputs(shape(x)[1:3]), shape(x)[3]))
+    return node.emit(qnn.PoolOp.of([x], result, kind=kind, window=window))
+
+
+def rounded_up(window: Window, image: Shape) -> Window:
+    """With `ceil_mode`, a last window may overhang, as long as it starts inside the image."""
+    stretched = [image[a] + window.before[a] + window.after[a] - window.spans[a] for a in (0, 1)]
+    outputs = tuple(
+        min(ceil_div(stretched[a], window.strides[a]) + 1, ceil_div(image[a] + window.before[a], window.strides[a]))
+        for a in (0, 1)
+    )
+    return Window.fitted(image, outputs, window.kernel, window.strides, window.dilations, window.before)
+
+
+@converts("MaxPool", "AveragePool")
+def sliding_pool(node: Node) -> Tensor:
+    def layer(x: SSAValue) -> SSAValue:
+        image = shape(x)[1:3]
+        given = read_window(node, image, node.attributes["kernel_shape"])
+        window = rounded_up(given, image) if node.attributes.get("ceil_mode") else given
+        if node.op_type == "MaxPool":
+            return pool(node, x, "max", window)
+        counts = []
+        for axis in (0, 1):
+            starts = np.arange(window.outputs(image)[axis])[:, None] * window.strides[axis] - window.before[axis]
+            places = starts + np.arange(window.kernel[axis]) * window.dilations[axis]
+            counted = node.attributes.get("count_include_pad", 0)
+            inside = (places >= -counted * given.before[axis]) & (places < image[axis] + counted * given.after[axis])
+            counts.append(inside.sum(axis=1))
+        return node.affine(pool(node, x, "sum", window), 1 / np.outer(*counts)[..., None])
+
+    return channels_last(node, layer)
+
+
+@converts("GlobalAveragePool", "GlobalMaxPool", "ReduceMean", "ReduceSum", "ReduceMax")
+def global_pool(node: Node) -> Tensor:
+    sizes, is_global = shape(node.value()), node.op_type.startswith("Global")
+    axes = {axis % len(sizes) for axis in (range(2, len(sizes)) if is_global else node.setting("axes", 1, ()))}
+    channel_axis = len(sizes) - 1 if 1 in axes else 1
+    if not axes or axes & {0, channel_axis}:
+        raise Unsupported("it reduces more than rows and columns")
+    kernel = planar(tuple(sizes[a] if a in axes else 1 for a in range(1, len(sizes)) if a != channel_axis), 1)
+
+    def layer(x: SSAValue) -> SSAValue:
+        y = pool(node, x, "max" if "Max" in node.op_type else "sum", Window(kernel))
+        return node.affine(y, 1 / prod(kernel) if node.op_type in ("GlobalAveragePool", "ReduceMean") else 1)
+
+    y = channels_last(node, layer, channel_axis)
+    return y if node.attributes.get("keepdims", 1) else node.reshape(y, np.delete(sizes, list(axes)).tolist())

@@ -1,0 +1,166 @@
+"""Chooses every engine's form together, for the least area at a given rate.
+
+The cost of a design is a sum of terms in two widths each: an engine's input and output, or the two ends of a stream.
+Networks are nearly chains, so eliminating one width at a time finds the exact minimum quickly. The part's capacity
+enters through prices, which rise on whatever overflows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from math import isqrt
+
+import numpy as np
+
+from qdf.hardware.engine import Engine
+from qdf.hardware.integers import Array
+from qdf.hardware.plumbing import conversion
+from qdf.hardware.resources import KINDS, LUTS_PER, Resources
+from qdf.hardware.stream import Stream
+
+FLIP_FLOP_PRICE = 0.03
+"""Area does not count flip-flops, but of two equal designs the one with fewer is better."""
+REPRICINGS = 24
+ANY_RATE = 2**48
+"""A budget that every form of every engine meets."""
+
+
+@dataclass(frozen=True)
+class Link:
+    writer: int
+    reader: int
+    stream: Stream
+
+
+@dataclass(frozen=True)
+class Infeasible:
+    """Why there is no folding: an engine that cannot keep up, or a resource that overflows."""
+
+    engine: int | None = None
+    kind: str = ""
+    amount: float = 0
+
+
+def fold(
+    engines: Sequence[Engine], links: Sequence[Link], budget: int, capacity: Resources
+) -> list[Engine] | Infeasible:
+    forms = [list(engine.foldings(budget)) for engine in engines]
+    if not all(forms):
+        return Infeasible(engine=forms.index([]))
+    terms = [_engine_term(index, choices) for index, choices in enumerate(forms)]
+    terms += [_link_term(link, forms, budget) for link in links]
+    prices, limits = np.array((LUTS_PER + Resources(ff=FLIP_FLOP_PRICE)).amounts), np.array(capacity.amounts)
+    closest = None
+    for attempt in range(REPRICINGS):
+        picks = _cheapest(terms, prices)
+        used = sum((term.amounts[pick] for term, pick in zip(terms, picks, strict=True)), np.zeros(len(KINDS)))
+        if (used <= limits).all():
+            return [choices[pick] for choices, pick in zip(forms, picks, strict=False)]
+        excess = used / np.maximum(limits, 1)
+        if closest is None or excess.max() < closest[0]:
+            closest = excess.max(), Infeasible(kind=KINDS[excess.argmax()], amount=used[excess.argmax()])
+        if used @ prices > limits @ prices:
+            break  # even the cheapest design is worth more than the whole part
+        prices = prices * np.where(used > limits, 1 + 4 / (4 + attempt), 1)
+    assert closest is not None
+    return closest[1]
+
+
+def least_budget(
+    engines: Sequence[Engine], links: Sequence[Link], capacity: Resources
+) -> tuple[int, list[Engine], Infeasible]:
+    """The fewest cycles per frame, within 2%, at which the design fits; its engines, or none if it never does; and what
+    stops it from going faster."""
+    if isinstance(best := fold(engines, links, ANY_RATE, capacity), Infeasible):
+        return ANY_RATE, [], best
+    pixels = [max(engine.source.pixels, engine.result.pixels) for engine in engines]
+    too_few, limit = max(pixels) - 1, Infeasible(engine=pixels.index(max(pixels)))
+    enough, trial = ANY_RATE, max(pixels)
+    while enough - too_few > max(1, too_few // 50):
+        if isinstance(forms := fold(engines, links, trial, capacity), Infeasible):
+            too_few, limit = trial, forms
+        else:
+            enough, best = trial, forms
+        trial = max(min(isqrt(too_few * enough), 8 * too_few), too_few + 1)
+    return enough, best, limit
+
+
+Width = tuple[int, bool]
+"""An engine's place in the list, and whether this is its output."""
+
+
+@dataclass(frozen=True)
+class _Term:
+    widths: tuple[Width, Width]
+    lanes: Array
+    """[option, 2]"""
+    amounts: Array
+    """[option, kind]"""
+
+
+def _engine_term(index: int, forms: list[Engine]) -> _Term:
+    lanes = [(form.source.lanes, form.result.lanes) for form in forms]
+    return _Term(((index, False), (index, True)), np.array(lanes), np.array([form.resources.amounts for form in forms]))
+
+
+def _link_term(link: Link, forms: list[list[Engine]], budget: int) -> _Term:
+    written, read = {f.result.lanes for f in forms[link.writer]}, {f.source.lanes for f in forms[link.reader]}
+    lanes = [(a, b) for a in sorted(written) for b in sorted(read)]
+    pixel = Stream(link.stream.shape[-1:], link.stream.range)
+    amounts = [_conversion_amounts(pixel, a, b, min(budget // link.stream.pixels, pixel.channels)) for a, b in lanes]
+    return _Term(((link.writer, True), (link.reader, False)), np.array(lanes), np.array(amounts))
+
+
+@lru_cache(maxsize=2**16)
+def _conversion_amounts(pixel: Stream, written: int, read: int, budget: int) -> tuple[float, ...]:
+    return sum((step.resources for step in conversion(pixel.with_lanes(written), read, budget)), Resources()).amounts
+
+
+def _cheapest(terms: list[_Term], prices: Array) -> list[int]:
+    """The option of each term, such that terms agree on the widths that they share."""
+    factors, cells, costs = [], [], [term.amounts @ prices for term in terms]
+    for term, cost in zip(terms, costs, strict=True):
+        cell = tuple(np.unique(column, return_inverse=True)[1] for column in term.lanes.T)
+        table = np.full([index.max() + 1 for index in cell], np.inf)
+        np.minimum.at(table, cell, cost)
+        factors.append((term.widths, table))
+        cells.append(cell)
+    chosen = _eliminate(factors)
+    agree = ((c[0] == chosen[t.widths[0]]) & (c[1] == chosen[t.widths[1]]) for t, c in zip(terms, cells, strict=True))
+    return [int(np.where(fits, cost, np.inf).argmin()) for fits, cost in zip(agree, costs, strict=True)]
+
+
+def _eliminate(factors: list[tuple[tuple[Width, ...], Array]]) -> dict[Width, int]:
+    """Minimizes a sum of tables, each over a few widths. The width with the fewest neighbours goes first."""
+    tables = dict(enumerate(factors))
+    touching: dict[Width, set[int]] = {}
+    for key, (widths, _) in tables.items():
+        for width in widths:
+            touching.setdefault(width, set()).add(key)
+
+    def scope(width: Width) -> list[Width]:
+        return sorted({other for key in touching[width] for other in tables[key][0]})
+
+    def aligned(key: int, axes: list[Width]) -> Array:
+        widths, table = tables.pop(key)
+        for width in widths:
+            touching[width].discard(key)
+        table = table.transpose(sorted(range(len(widths)), key=widths.__getitem__))
+        return np.expand_dims(table, [place for place, axis in enumerate(axes) if axis not in widths])
+
+    degrees, decisions = {width: len(scope(width)) for width in touching}, []
+    for key in range(len(factors), len(factors) + len(degrees)):
+        width = min(degrees, key=degrees.__getitem__)
+        axes = scope(width)
+        total = reduce(np.add, [aligned(old, axes) for old in sorted(touching[width])])
+        rest = tuple(axis for axis in axes if axis != width)
+        decisions.append((width, rest, total.argmin(axis=axes.index(width))))
+        tables[key] = rest, total.min(axis=axes.index(width))
+        del degrees[width]
+        for other in rest:
+            touching[other].add(key)
+            degrees[other] = len(scope(other))
+    chosen: dict[Width, int] = {}
+    for width, rest, best in reversed(decisions):
+        chosen[width] = int(best[tuple(chosen[other] for other in rest)])
+    return chosen

@@ -1,0 +1,129 @@
+"""The engines that only carry beats: ports, forks, queues, and changes of width."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import gcd, lcm
+from typing import Self
+
+import numpy as np
+
+from qdf.hardware.engine import Engine, Schedule
+from qdf.hardware.integers import ceil_div, index_bits
+from qdf.hardware.memories import MemoryStyle, cheaper_style, ram
+from qdf.hardware.resources import Resources
+from qdf.hardware.stream import Stream, divisors
+
+
+def counter(count: int) -> Resources:
+    bits = index_bits(count)
+    return Resources(lut=bits + 2 if bits else 0, ff=bits)
+
+
+@dataclass(frozen=True)
+class Reshaping(Engine):
+    """Wires, under another shape. No beat may have spare lanes, which also holds for a port."""
+
+    @property
+    def resources(self) -> Resources:
+        return Resources(ff=self.source.width / 100)  # so that ports are no wider than they need be
+
+    def foldings(self, budget: int) -> Iterator[Self]:
+        forms = (self.with_lanes(lanes, lanes) for lanes in divisors(gcd(self.source.channels, self.result.channels)))
+        return (form for form in forms if form.cycles <= budget)
+
+
+@dataclass(frozen=True)
+class Selection(Engine):
+    """Wires that pick channels from whole pixels."""
+
+    def foldings(self, budget: int) -> Iterator[Self]:
+        if self.source.pixels <= budget:
+            yield self.with_lanes(self.source.channels, self.result.channels)
+
+
+@dataclass(frozen=True)
+class Fork(Engine):
+    readers: int
+
+    @property
+    def resources(self) -> Resources:
+        return Resources(lut=2 * self.readers + 2, ff=self.readers)
+
+
+@dataclass(frozen=True)
+class Fifo(Engine):
+    depth: int
+
+    LATENCY = 2
+
+    @property
+    def latency(self) -> int:
+        return min(self.depth, self.LATENCY)
+
+    @property
+    def memory(self) -> MemoryStyle:
+        return cheaper_style(ram, self.depth, self.source.width)
+
+    @property
+    def resources(self) -> Resources:
+        if self.depth <= 2:
+            return Resources(lut=1, ff=self.source.width + 1) * self.depth
+        control = counter(self.depth) * 2 + Resources(lut=6 + index_bits(self.depth), ff=2)
+        return ram(self.depth, self.source.width, self.memory) + control
+
+
+@dataclass(frozen=True)
+class Repack(Engine):
+    """Changes the lanes by a whole factor, or to or from a whole pixel."""
+
+    @property
+    def widens(self) -> bool:
+        return self.result.lanes > self.source.lanes
+
+    @property
+    def narrow(self) -> Stream:
+        return self.source if self.widens else self.result
+
+    @property
+    def wide(self) -> Stream:
+        return self.result if self.widens else self.source
+
+    @property
+    def feasible(self) -> bool:
+        narrow, wide = self.narrow.lanes, self.wide.lanes
+        return narrow != wide and (wide % narrow == 0 or wide == self.wide.channels)
+
+    @property
+    def parts(self) -> int:
+        return ceil_div(self.wide.lanes, self.narrow.lanes)
+
+    @property
+    def latency(self) -> int:
+        return 1 if self.widens else 2
+
+    @property
+    def resources(self) -> Resources:
+        parts, beats, width = self.parts, self.narrow.beats_per_pixel, self.narrow.width
+        total = counter(parts) + Resources(lut=3, ff=self.wide.width)
+        if beats % parts:  # the uneven beats also cost registers between the neighbours
+            total += counter(beats) + Resources(lut=4 + parts * self.widens)
+        return total if self.widens else total + Resources(lut=width * ceil_div(parts - 1, 3), ff=width)
+
+    def schedule(self) -> Schedule:
+        beats = self.narrow.beats_per_pixel
+        starts, pixels = np.arange(0, beats, self.parts), beats * np.arange(self.narrow.pixels)[:, None]
+        if self.widens:
+            return Schedule(np.arange(self.steps), (pixels + np.minimum(starts + self.parts, beats) - 1).ravel())
+        return Schedule((pixels + starts).ravel(), np.arange(self.steps))
+
+
+def conversion(source: Stream, lanes: int, budget: int) -> list[Repack]:
+    """The smallest run of repacks that gives a stream `lanes` lanes."""
+    result = source.with_lanes(lanes)
+    if lanes == source.lanes:
+        return []
+    if (direct := Repack(source, result)).feasible:
+        return [direct]
+    middles = map(source.with_lanes, (min(lcm(source.lanes, lanes), source.channels), gcd(source.lanes, lanes)))
+    runs = [[Repack(source, middle), Repack(middle, result)] for middle in middles if middle.beats <= budget]
+    return min(runs, key=lambda run: sum(repack.resources.area for repack in run))

@@ -1,0 +1,87 @@
+"""The engine of a pool."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from qdf.hardware.engine import Schedule
+from qdf.hardware.integers import Range, ceil_div, index_bits
+from qdf.hardware.memories import ram
+from qdf.hardware.plumbing import counter
+from qdf.hardware.resources import Resources
+from qdf.hardware.ring import Ring
+from qdf.hardware.sliding import Sliding
+from qdf.hardware.stream import lane_choices
+from qdf.hardware.window import Shape
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """What `qdf_pool.sv` reduces: tiles of images of so many pixels, each of `beats` beats."""
+
+    image: Shape
+    tile: Shape
+    beats: int
+
+
+@dataclass(frozen=True)
+class Pooler(Sliding):
+    """Windows that tile the image are reduced as they stream by. The ring makes a tile of any other window."""
+
+    is_max: bool
+
+    @property
+    def buffered(self) -> bool:
+        window, image, outputs = self.window, self.source.shape[1:3], self.result.shape[1:3]
+        tiles = (
+            outputs[a] == image[a] // window.kernel[a] and (outputs[a] == 1 or window.strides[a] == window.kernel[a])
+            for a in (0, 1)
+        )
+        return not (all(tiles) and window.before == (0, 0) and window.dilations == (1, 1))
+
+    @property
+    def tiling(self) -> Tiling | None:
+        if not self.buffered:
+            return Tiling(self.source.shape[1:3], self.window.kernel, self.source.beats_per_pixel)
+        steps = self.ring.beats_per_pass
+        return Tiling((1, steps), (1, steps), 1) if steps > 1 else None
+
+    @property
+    def combined(self) -> Range:
+        """What the taps of one beat come to."""
+        values, taps = self.source.range.including(0), 1 if self.is_max else self.ring.copies
+        return Range(values.lo * taps, values.hi * taps)
+
+    @property
+    def steps(self) -> int:
+        return super().steps if self.buffered else self.source.beats
+
+    @property
+    def latency(self) -> int:
+        return Ring.LATENCY * self.buffered + index_bits(self.ring.copies) + (self.tiling is not None)
+
+    @property
+    def resources(self) -> Resources:
+        bits, copies = self.result.range.bits, self.ring.copies
+        reducers = copies - 1 + (self.tiling is not None)
+        total = Resources(lut=bits * (2 if self.is_max else 1.3), ff=bits) * (self.result.lanes * reducers)
+        if tiling := self.tiling:
+            depth = ceil_div(tiling.image[1], tiling.tile[1]) * tiling.beats
+            total += sum(map(counter, (tiling.beats, tiling.image[1], *tiling.tile, depth)), Resources(lut=5))
+            total += ram(depth, self.result.width, "logic") if depth > 1 else Resources(ff=self.result.width)
+        return total + self.ring.resources if self.buffered else total
+
+    def schedule(self) -> Schedule:
+        if self.buffered:
+            return super().schedule()
+        (rows, columns), reads = self.window.kernel, np.arange(self.source.beats)
+        corners = reads.reshape(*self.source.shape[:3], -1)[:, rows - 1 :: rows, columns - 1 :: columns]
+        return Schedule(reads, corners.ravel())
+
+    def foldings(self, budget: int) -> Iterator[Self]:
+        for lanes in lane_choices(self.source.channels):
+            for taps in self.tap_choices(lanes) if self.buffered else [(1, 1)]:
+                if (form := replace(self.with_lanes(lanes, lanes), taps=taps, depth=0)).cycles <= budget:
+                    yield form

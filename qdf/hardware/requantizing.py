@@ -1,0 +1,28 @@
+"""The engine of a requantizer."""
+
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from qdf.hardware.engine import Engine
+from qdf.hardware.multiplier import Multiplier
+from qdf.hardware.resources import Resources
+from qdf.hardware.thresholder import Thresholder
+
+Unit = TypeVar("Unit", Thresholder, Multiplier)
+
+
+@dataclass(frozen=True)
+class Requantizing(Engine, Generic[Unit]):
+    one_lane: Unit
+
+    @property
+    def unit(self) -> Unit:
+        return replace(self.one_lane, lanes=self.source.lanes)
+
+    @property
+    def latency(self) -> int:
+        return self.unit.latency
+
+    @property
+    def resources(self) -> Resources:
+        return self.unit.resources

@@ -1,0 +1,44 @@
+"""What convolutions and pools share: a ring buffer that feeds an accumulating kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qdf.hardware.engine import Engine, Schedule
+from qdf.hardware.ring import Ring
+from qdf.hardware.window import Shape, Window
+
+
+@dataclass(frozen=True)
+class Sliding(Engine):
+    window: Window
+    depthwise: bool
+    taps: Shape
+    depth: int
+
+    @property
+    def ring(self) -> Ring:
+        outputs, passes = self.result.shape[1:3], self.result.beats_per_pixel
+        return Ring(self.source, self.window, outputs, self.taps, passes, self.depthwise, self.depth)
+
+    @property
+    def buffered(self) -> bool:
+        """Whether it uses the ring. A kernel that needs each beat once, and in order, does not."""
+        return self.window != Window() or not (self.depthwise or self.result.beats_per_pixel == 1)
+
+    @property
+    def steps(self) -> int:
+        return self.result.beats * self.ring.beats_per_pass
+
+    def schedule(self) -> Schedule:
+        ring = self.ring
+        writes = ring.beats_per_pass * np.arange(1, self.result.beats + 1) - 1
+        if not self.buffered:
+            return Schedule(np.arange(self.source.beats), writes)
+        reads, frees = (windows * ring.passes * ring.beats_per_pass for windows in ring.reads_and_frees())
+        return Schedule(reads, writes, frees)
+
+    def tap_choices(self, lanes: int) -> list[Shape]:
+        """Taps side by side take copies of the buffer, so they come only after every channel is in the beat."""
+        rows, columns = self.window.kernel if lanes == self.source.channels else (1, 1)
+        return list(dict.fromkeys([(1, 1), (1, columns), (rows, 1), (rows, columns)]))

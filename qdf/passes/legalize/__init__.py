@@ -1,0 +1,1 @@
+"""Brings an imported model into few ops and one layout, channels last."""

@@ -1,0 +1,129 @@
+"""Moves layout changes away from convolutions and pools until they cancel, or reach the model's edge.
+
+One that follows such a layer sinks toward the outputs, and any other rises toward the inputs. No op does both, so
+the rules end.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.ir import SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+
+from qdf.dialects import qnn
+from qdf.dialects.core import MoveOp, ReshapeOp, TakeOp, TensorOp, TransposeOp
+from qdf.dialects.types import shape_of, type_of
+from qdf.dialects.windowed import Windowed
+from qdf.hardware.window import Window
+from qdf.passes.legalize.layouts import Layout, LayoutOp, chain_into, element_order, keeps_order
+from qdf.passes.rewriting import PatternPass
+
+
+def follows_layer(value: SSAValue) -> bool:
+    pending, seen = [value], set()
+    while pending:
+        if isinstance(op := pending.pop().owner, Windowed):
+            return True
+        if isinstance(op, qnn.Elementwise | MoveOp) and op not in seen:
+            seen.add(op)
+            pending += op.operands
+    return False
+
+
+def in_layout(op: qnn.Elementwise, operands: list[SSAValue], layout: Layout) -> TensorOp:
+    result = type_of(op.result).reshaped(layout.result)
+    return op.rebuilt(operands, result, **op.mapped_constants(layout.of_constant))
+
+
+class SinkThroughElementwise(RewritePattern):
+    """f(L(x), c) = L(f(x, L⁻¹(c)))."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: qnn.Elementwise, rewriter: PatternRewriter, /) -> None:
+        if not any(isinstance(operand.owner, LayoutOp) for operand in op.operands):
+            return
+        owners = [operand.owner for operand in op.operands if follows_layer(operand)]
+        sinking = [owner for owner in owners if isinstance(owner, LayoutOp)]
+        if not sinking or len(sinking) < len(owners) or any(Layout(o) != Layout(sinking[0]) for o in sinking):
+            return
+        undo, sources = Layout(sinking[0], undone=True), {o.result: o.source for o in sinking}
+        operands = [sources.get(x) or rewriter.insert(undo.of_value(x)).result for x in op.operands]  # type: ignore
+        moved = rewriter.insert(in_layout(op, operands, undo))
+        rewriter.replace(op, Layout(sinking[0]).of_value(moved.result))
+
+
+class SinkThroughTake(RewritePattern):
+    """take(L(x), axis) = L(take(x, L⁻¹(axis)))."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: TakeOp, rewriter: PatternRewriter, /) -> None:
+        if not (isinstance(layout := op.source.owner, LayoutOp) and follows_layer(op.source)):
+            return
+        if (axis := Layout(layout, undone=True).of_axis(op.axis.data)) is not None:
+            taken = rewriter.insert(op.along(layout.source, axis))
+            rewriter.replace(op, Layout(layout).resized(axis, op.axis.data, op.size).of_value(taken.result))
+
+
+class RiseTowardInputs(RewritePattern):
+    """L(f(x, c)) = f(L(x), L(c)), and L(take(x, axis)) = take(L(x), L(axis))."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp | TransposeOp, rewriter: PatternRewriter, /) -> None:
+        above, layout = op.source.owner, Layout(op)
+        if not isinstance(above, qnn.Elementwise | TakeOp) or follows_layer(op.source):
+            return
+        if isinstance(above, qnn.Elementwise):
+            operands: list[SSAValue] = [rewriter.insert(layout.of_value(x)).result for x in above.operands]
+            rewriter.replace(op, in_layout(above, operands, layout))
+        elif (axis := layout.of_axis(above.axis.data)) is not None:
+            layout = layout.resized(above.axis.data, axis, shape_of(above.source)[above.axis.data])
+            rewriter.replace(op, above.along(rewriter.insert(layout.of_value(above.source)).result, axis))
+
+
+class CancelLayouts(RewritePattern):
+    """A run of layout changes that leaves the elements in order is one reshape, or nothing."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp | TransposeOp, rewriter: PatternRewriter, /) -> None:
+        chain, shape = chain_into(op.result), shape_of(op.result)
+        for start, first in enumerate(chain):
+            same_shape = shape_of(first.source) == shape
+            if (same_shape or first is not op) and keeps_order(chain[start:]):
+                source = first.source if same_shape else rewriter.insert(ReshapeOp.to(first.source, shape)).result
+                rewriter.replace(op, [], [source])
+                return
+
+
+class AbsorbIntoWeights(RewritePattern):
+    """W · P(x) = (W · P) · x, for a reordering P of the contracted axis, such as flattening channels first."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: qnn.ConvOp, rewriter: PatternRewriter, /) -> None:
+        chain, shape = chain_into(op.source), shape_of(op.source)
+        if not chain or op.window.data != Window() or op.groups != 1 or not follows_layer(op.source):
+            return
+        rows = element_order(chain).reshape(-1, shape[-1])
+        if keeps_order(chain) or (rows - rows[0] != shape[-1] * np.arange(len(rows))[:, None]).any():
+            return
+        flat = rewriter.insert(ReshapeOp.to(chain[0].source, shape))
+        weights = op.weights.array[..., np.argsort(rows[0])]
+        rewriter.replace(op, op.rebuilt([flat.result], op.result.type, weights=weights))
+
+
+class TransposeInOrderIsReshape(RewritePattern):
+    """A transpose that moves only axes of size 1 is a reshape."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: TransposeOp, rewriter: PatternRewriter, /) -> None:
+        if keeps_order([op]):
+            rewriter.replace(op, ReshapeOp.to(op.source, shape_of(op.result)))
+
+
+_MOVES = [SinkThroughElementwise(), SinkThroughTake(), RiseTowardInputs(), CancelLayouts()]
+
+
+@dataclass(frozen=True)
+class ChannelsLastPass(PatternPass):
+    name = "qnn-channels-last"
+    # Transposes tell which axis is which, so they become reshapes only once they have gone as far as they can.
+    GROUPS = [_MOVES, [*_MOVES, AbsorbIntoWeights(), TransposeInOrderIsReshape()]]

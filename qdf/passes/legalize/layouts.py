@@ -1,0 +1,74 @@
+"""Reshapes and transposes, as operations on values, constants and axes."""
+
+from math import prod
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from qdf.dialects.core import ReshapeOp, TransposeOp
+from qdf.dialects.types import shape_of
+from qdf.hardware.integers import Array
+from qdf.hardware.window import Shape
+from qdf.passes.constants import compact, with_rank
+
+LayoutOp = ReshapeOp | TransposeOp
+
+
+class Layout:
+    """What a layout op does, or with `undone`, what reverses it."""
+
+    def __init__(self, op: LayoutOp, undone: bool = False) -> None:
+        self.source, self.result = (shape_of(op.source), shape_of(op.result))[:: -1 if undone else 1]
+        self.order: Shape | None = None
+        if isinstance(op, TransposeOp):
+            self.order = tuple(np.argsort(op.order.data).tolist()) if undone else op.order.data
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Layout) and vars(self) == vars(other)
+
+    def of_value(self, value: SSAValue) -> LayoutOp:
+        return ReshapeOp.to(value, self.result) if self.order is None else TransposeOp.to(value, self.order)
+
+    def of_constant(self, constant: Array) -> Array:
+        if constant.size == 1:
+            return constant.reshape(())
+        if self.order is None:
+            return compact(np.broadcast_to(constant, self.source).reshape(self.result))
+        return with_rank(constant, len(self.source)).transpose(self.order)
+
+    def of_axis(self, axis: int) -> int | None:
+        """Where a source axis ends up, if it stays whole."""
+        if self.order is not None:
+            return self.order.index(axis)
+        place = prod(self.source[:axis]), self.source[axis]
+        matches = [a for a, size in enumerate(self.result) if (prod(self.result[:a]), size) == place]
+        return matches[-1] if matches else None
+
+    def resized(self, source_axis: int, result_axis: int, size: int) -> "Layout":
+        """The same layout, where an axis that stays whole has another size."""
+        self.source = (*self.source[:source_axis], size, *self.source[source_axis + 1 :])
+        self.result = (*self.result[:result_axis], size, *self.result[result_axis + 1 :])
+        return self
+
+
+def chain_into(value: SSAValue) -> list[LayoutOp]:
+    """The run of layout ops that ends in the value, first to last."""
+    chain: list[LayoutOp] = []
+    while isinstance(op := value.owner, LayoutOp):
+        chain.insert(0, op)
+        value = op.source
+    return chain
+
+
+def element_order(chain: list[LayoutOp]) -> Array:
+    """For each element of the chain's result, its row-major place in the chain's source."""
+    source = shape_of(chain[0].source)
+    places = np.arange(prod(source), dtype=np.int32).reshape(1, *source)
+    for op in chain:
+        places = op.evaluate(places)
+    return places.ravel()
+
+
+def keeps_order(chain: list[LayoutOp]) -> bool:
+    order = element_order(chain)
+    return bool((order[1:] > order[:-1]).all())

@@ -1,0 +1,65 @@
+"""Turns each partition's integer ops into engines joined by streams, all as slow and small as they can be."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue, Use
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from qdf.dialects import core, qint, qstream
+from qdf.dialects.core import DeviceOp, graph_of
+from qdf.dialects.op import Op, layer_of
+from qdf.dialects.types import StreamType, streamed
+from qdf.errors import QdfError
+from qdf.hardware.folding import ANY_RATE
+from qdf.passes.streams import adopt, deliver, set_lanes
+
+TWINS: dict[type[Op], type[qstream.EngineOp]] = {
+    qint.ConvOp: qstream.ConvOp,
+    qint.PoolOp: qstream.PoolOp,
+    qint.ThresholdOp: qstream.ThresholdOp,
+    qint.ScaleOp: qstream.ScaleOp,
+    core.ReshapeOp: qstream.ReshapeOp,
+    core.TakeOp: qstream.SelectOp,
+}
+
+
+@dataclass(frozen=True)
+class LowerPass(ModulePass):
+    name = "qint-lower-to-streams"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for device in graph_of(op).devices:
+            if not any(isinstance(argument.type, StreamType) for argument in device.block.args):
+                _lower(device)
+
+
+def _lower(device: DeviceOp) -> None:
+    for argument in device.block.args:
+        set_lanes(argument, 1)
+    for op in device.steps:
+        if type(op) not in TWINS:
+            raise QdfError(f"{layer_of(op)} ({op.name}) cannot run on the device")
+        twin = TWINS[type(op)].of(op.operands, streamed(op.results[0], 1), **op.properties)
+        twin.location = op.location
+        Rewriter.replace_op(op, twin)
+    for value in [*device.block.args, *(op.results[0] for op in device.steps)]:
+        _fork(value, device)
+    for op in qstream.engine_ops(device):
+        adopt(op, next(op.engine.foldings(ANY_RATE)), ANY_RATE)
+    for index in range(len(device.returned)):
+        deliver(Use(device.terminator, index), 1, ANY_RATE)
+
+
+def _fork(value: SSAValue, device: DeviceOp) -> None:
+    """Gives each reader a copy of its own."""
+    if not value.has_more_than_one_use():
+        return
+    uses = sorted(value.uses, key=lambda use: (device.block.get_operation_index(use.operation), use.index))
+    fork = qstream.ForkOp.of([value], *[value.type] * len(uses))
+    fork.location = (value.owner if isinstance(value.owner, Operation) else uses[0].operation).location
+    Rewriter.insert_op(fork, InsertPoint.before(uses[0].operation))
+    for use, copy in zip(uses, fork.results, strict=True):
+        use.operation.operands[use.index] = copy

@@ -1,0 +1,30 @@
+"""Range analysis: one forward loop, since every value is defined before it is used."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from qdf.dialects import qint
+from qdf.dialects.core import TensorOp, graph_of
+from qdf.dialects.op import users
+from qdf.dialects.types import IntType
+
+
+@dataclass(frozen=True)
+class NarrowRangesPass(ModulePass):
+    """Narrows each integer result to what its op can give, and what its readers pad it with."""
+
+    name = "qint-narrow-ranges"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for step in graph_of(op).steps:
+            if isinstance(step, TensorOp) and isinstance(kind := step.result.type, IntType):
+                values = step.proven_range()
+                for reader in users(step.result):
+                    if isinstance(reader, qint.Padded) and reader.fill.data:
+                        values = values.including(reader.fill.data)
+                if (narrowed := kind.with_range(values)) != kind:
+                    Rewriter.replace_value_with_new_type(step.result, narrowed)

@@ -1,0 +1,65 @@
+"""Splits the graph between the host and the device.
+
+An op's stage is the largest number of crossings between them on any path to it, and the device ops of one stage form
+one partition. No path leaves a stage and returns to it, so no partition can depend on itself.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+
+from qdf.dialects import qint
+from qdf.dialects.core import DeviceOp, GraphOp, ReshapeOp, ReturnOp, TakeOp, graph_of
+from qdf.dialects.op import users
+from qdf.dialects.types import IntType, shape_of
+
+
+@dataclass(frozen=True)
+class PartitionPass(ModulePass):
+    name = "qdf-partition"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        graph = graph_of(op)
+        for stage, ops in sorted(_by_stage(graph).items()):
+            for step in ops:
+                step.detach()
+            graph.block.insert_ops_before([_outline(ops)] if stage % 2 else ops, graph.terminator)
+
+
+def _can_stream(op: Operation) -> bool:
+    """Whether an op that only moves integers leaves the pixels in order."""
+    picks_channels = isinstance(op, TakeOp) and op.axis.data == len(shape_of(op.source)) - 1
+    return (picks_channels or isinstance(op, ReshapeOp)) and isinstance(op.results[0].type, IntType)
+
+
+def _by_stage(graph: GraphOp) -> dict[int, list[Operation]]:
+    """Even stages run on the host, and odd ones on the device."""
+    on_device: set[Operation] = set()
+    for op in reversed(graph.steps):
+        if isinstance(op, qint.IntegerOp) or _can_stream(op) and on_device.intersection(users(op.results[0])):
+            on_device.add(op)
+    stages: dict[object, int] = {graph.block: 0}
+    ops: dict[int, list[Operation]] = defaultdict(list)
+    for op in graph.steps:
+        earliest = max((stages[operand.owner] for operand in op.operands), default=0)
+        stages[op] = earliest + (earliest + (op in on_device)) % 2
+        ops[stages[op]].append(op)
+    return ops
+
+
+def _outline(ops: list[Operation]) -> DeviceOp:
+    inside = set(ops)
+    inputs = list(dict.fromkeys(operand for op in ops for operand in op.operands if operand.owner not in inside))
+    outputs: list[SSAValue] = [result for op in ops for result in op.results if not inside.issuperset(users(result))]
+    body = Block(ops, arg_types=[value.type for value in inputs])
+    device = DeviceOp.create(operands=inputs, result_types=[value.type for value in outputs], regions=[Region(body)])
+    for value, argument in zip(inputs, body.args, strict=True):
+        value.replace_uses_with_if(argument, lambda use: use.operation in inside)
+    for value, result in zip(outputs, device.results, strict=True):
+        value.replace_uses_with_if(result, lambda use: use.operation not in inside)
+    body.add_op(ReturnOp.of(outputs))
+    return device

@@ -1,0 +1,61 @@
+"""Runs rewrite patterns so that what they insert keeps its layer's name and a tight range."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, UnknownLoc
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriterListener,
+    PatternRewriteWalker,
+    RewritePattern,
+)
+from xdsl.transforms.common_subexpression_elimination import cse
+
+from qdf.dialects.core import TensorOp
+from qdf.dialects.op import layer_of
+from qdf.dialects.types import WIDEST, IntType
+from qdf.errors import QdfError
+
+
+class _KeepLayer(RewritePattern):
+    def __init__(self, patterns: Sequence[RewritePattern]) -> None:
+        self.patterns = GreedyRewritePatternApplier(list(patterns))
+        self.location = UnknownLoc()
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        self.location = op.location
+        self.patterns.match_and_rewrite(op, rewriter)
+
+    def stamp(self, op: Operation) -> None:
+        if isinstance(op.location, UnknownLoc):
+            op.location = self.location
+
+
+@dataclass(frozen=True)
+class PatternPass(ModulePass):
+    """Applies each group of patterns until none matches. Within a group, their order does not matter."""
+
+    GROUPS: ClassVar[Sequence[Sequence[RewritePattern]]]
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for patterns in self.GROUPS:
+            pattern = _KeepLayer(patterns)
+            listener = PatternRewriterListener(operation_insertion_handler=[pattern.stamp])
+            PatternRewriteWalker(pattern, listener=listener).rewrite_module(op)
+            cse(op)
+
+
+def emit(rewriter: PatternRewriter, op: TensorOp) -> SSAValue:
+    """Inserts the op, and narrows an integer result to its proven range."""
+    rewriter.insert(op)
+    if not isinstance(kind := op.result.type, IntType):
+        return op.result
+    if (proven := op.proven_range()).magnitude >= WIDEST.hi:
+        raise QdfError(f"{layer_of(op)} needs integers wider than 63 bits", "quantize its input, or use fewer bits")
+    return rewriter.replace_value_with_new_type(op.result, kind.with_range(proven))

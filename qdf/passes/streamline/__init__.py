@@ -1,0 +1,30 @@
+"""Replaces real arithmetic by integer arithmetic, through one normal form.
+
+Between two quantizers every value is f(Σ scaleᵢ · Xᵢ + bias), with integer tensors Xᵢ. The sum is a
+`qnn.dequantize`, and f is the run of elementwise ops that follows it. Each op has one rule that maps such forms to such
+a form, and the next quantizer absorbs it whole. Where an op needs a plainer form than it is given, the value becomes
+one integer tensor, in fixed point if need be, and a new form starts. That makes the pass total.
+"""
+
+from dataclasses import dataclass
+
+from qdf.passes.rewriting import PatternPass
+from qdf.passes.streamline import elementwise, layers, quantizers
+
+
+@dataclass(frozen=True)
+class StreamlinePass(PatternPass):
+    name = "qnn-streamline"
+    GROUPS = [
+        [
+            elementwise.ScaleForm(),
+            elementwise.AddForms(),
+            elementwise.ClampForm(),
+            elementwise.SplitLeakyRelu(),
+            layers.ConvolveIntegers(),
+            layers.PoolIntegers(),
+            layers.MoveIntegers(),
+            quantizers.AbsorbForm(),
+        ],
+        [elementwise.SumOnDevice()],
+    ]

@@ -1,0 +1,155 @@
+"""The normal form, and the ways in which it becomes one integer tensor."""
+
+from dataclasses import dataclass
+from functools import reduce
+from math import ceil, log2
+from operator import or_
+
+import numpy as np
+from xdsl.ir import SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from qdf.dialects import qint, qnn
+from qdf.dialects.types import WIDEST, integer, range_of, real, shape_of
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array, Range
+from qdf.hardware.window import Shape
+from qdf.passes.constants import NOISE, as_table, common_unit, compact, in_units, is_per_channel, with_rank
+from qdf.passes.rewriting import emit
+from qdf.passes.streamline.demand import finest_step
+
+LARGEST_MULTIPLE = 2**12
+"""Scales count as related if they are multiples of one unit, none beyond this."""
+STEP_BITS = 25
+"""A fixed-point value resolves this many bits of the finest step that it feeds. The contract's 2⁻²⁰ leaves half of
+itself for the last sum, and the other half for sixteen such values in a row."""
+SIGNIFICANT_BITS = 32
+"""Of a fixed-point value that feeds no quantizer."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """Σ scale · term + bias. The constants have the tensor's rank, and size 1 along axes that they do not vary on."""
+
+    terms: dict[SSAValue, Array]
+    bias: Array
+
+    @staticmethod
+    def of(value: SSAValue) -> "Form | None":
+        if not isinstance(op := value.owner, qnn.DequantizeOp):
+            return None
+        return Form.sum(list(zip(op.terms, op.scales.array, strict=True)), op.bias.array)
+
+    @staticmethod
+    def sum(terms: list[tuple[SSAValue, Array]], bias: Array) -> "Form":
+        scales: dict[SSAValue, Array] = {}
+        for term, scale in terms:
+            scales[term] = scales.get(term, 0) + scale
+
+        def tidy(constant: Array) -> Array:
+            return compact(with_rank(np.asarray(constant, float), len(shape_of(terms[0][0]))))
+
+        return Form({term: tidy(scale) for term, scale in scales.items()}, tidy(bias))
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.term)
+
+    @property
+    def term(self) -> SSAValue:
+        """The first term, which is usually the only one."""
+        return next(iter(self.terms))
+
+    @property
+    def scale(self) -> Array:
+        return self.terms[self.term]
+
+    @property
+    def is_per_channel(self) -> bool:
+        """Whether it has one term, on a scale that is the same in every pixel."""
+        return len(self.terms) == 1 and is_per_channel(self.scale)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        ends = [(scale * range_of(term).lo, scale * range_of(term).hi) for term, scale in self.terms.items()]
+        lowest, highest = (sum((pick(*pair) for pair in ends), self.bias) for pick in (np.minimum, np.maximum))
+        return float(lowest.min()), float(highest.max())
+
+    def affine(self, scale: Array, bias: Array) -> "Form":
+        return Form.sum([(term, own * scale) for term, own in self.terms.items()], self.bias * scale + bias)
+
+    def op(self) -> qnn.DequantizeOp:
+        scales = np.stack(np.broadcast_arrays(*self.terms.values()))
+        if scales[0].size == 1:
+            scales = scales.ravel()
+        bias = self.bias.reshape(()) if self.bias.size == 1 else self.bias
+        return qnn.DequantizeOp.of(list(self.terms), real(self.shape), scales=scales, bias=bias)
+
+    def merged(self, rewriter: PatternRewriter, per_channel: bool = True) -> "Form | None":
+        """Exactly the same value as one term on a positive scale, if the scales are related."""
+        tables = self._tables()
+        unit = common_unit(tables.reshape(-1, tables.shape[-1] if per_channel else 1).T, LARGEST_MULTIPLE)
+        if unit is None:
+            return None
+        multipliers = in_units(tables, unit)
+        if len(self.terms) == 1 and ((multipliers == 1) | (unit == 0)).all():
+            return Form.sum([(self.term, unit)], self.bias)
+        result = integer(self.shape, WIDEST)
+        op = qint.ScaleOp.of(list(self.terms), result, multipliers=multipliers, drops=(0,) * len(tables))
+        return Form.sum([(emit(rewriter, op), unit)], self.bias)
+
+    def fixed_point(
+        self, rewriter: PatternRewriter, value: SSAValue, lo: float = -np.inf, hi: float = np.inf
+    ) -> "Form":
+        """The value, clamped, as one term on one scale and with no bias: exact, or fine enough for its readers."""
+        constants = np.concatenate([c.ravel() for c in (*self.terms.values(), self.bias, np.array([lo, hi]))])
+        exact = common_unit(constants[None, np.isfinite(constants)], LARGEST_MULTIPLE)
+        step, magnitude = finest_step(value), max(map(abs, self.bounds))
+        inexact = step * 2.0**-STEP_BITS if np.isfinite(step) else magnitude * 2.0**-SIGNIFICANT_BITS
+        unit = (inexact if exact is None else float(exact[0])) or 1.0
+        clamp = Range(*(round(min(max(end / unit, WIDEST.lo), WIDEST.hi)) for end in (lo, hi)))
+        steps = self.affine(np.array(1 / unit), np.array(0.5)).floored(rewriter, clamp, exact_bits=1)
+        return Form.sum([(steps, np.array(unit))], np.zeros(()))
+
+    def single(self, rewriter: PatternRewriter, value: SSAValue, per_channel: bool = True) -> "Form":
+        return self.merged(rewriter, per_channel) or self.fixed_point(rewriter, value)
+
+    def floored(self, rewriter: PatternRewriter, clamp: Range, exact_bits: int, ties_to_even: bool = False) -> SSAValue:
+        """The value rounded down and clamped, after an error of at most 2^-exact_bits."""
+        tables = self._tables()
+        bias = as_table(self.bias, self.shape)
+        if not ties_to_even and (np.abs(tables - np.rint(tables)) <= NOISE * np.abs(tables)).all():
+            shift, drops, bias = 0, [0] * len(tables), np.floor(bias)
+        else:
+            # Each term errs by half a unit in its multiplier and by one in its drop; the bias by half a unit.
+            shift = exact_bits + ceil(log2(1.5 * len(tables) + 0.5))
+            drops = [range_of(term).magnitude.bit_length() for term in self.terms]
+        scaled = [_to_integers(table * 2.0 ** (shift + drop)) for table, drop in zip(tables, drops, strict=True)]
+        spare = [min(_trailing_zeros(table), drop) for table, drop in zip(scaled, drops, strict=True)]
+        op = qint.ScaleOp.of(
+            list(self.terms),
+            integer(self.shape, clamp),
+            multipliers=np.stack([table >> zeros for table, zeros in zip(scaled, spare, strict=True)]),
+            drops=tuple(drop - zeros for drop, zeros in zip(drops, spare, strict=True)),
+            bias=_to_integers(bias * 2.0**shift),
+            shift=shift,
+            ties_to_even=int(ties_to_even),
+        )
+        return emit(rewriter, op)
+
+    def _tables(self) -> Array:
+        """The scales, as [terms, pixels or 1, channels or 1]."""
+        return np.stack(np.broadcast_arrays(*(as_table(scale, self.shape) for scale in self.terms.values())))
+
+
+def _to_integers(values: Array) -> Array:
+    if np.abs(values).max() >= WIDEST.hi:
+        raise QdfError(
+            "a sum's scales lie too far apart for 63-bit arithmetic", "quantize its terms, or use fewer bits"
+        )
+    return np.rint(values).astype(np.int64)
+
+
+def _trailing_zeros(values: Array) -> int:
+    bits = reduce(or_, np.unique(values).tolist())
+    return (bits & -bits).bit_length() - 1 if bits else 63

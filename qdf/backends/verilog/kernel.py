@@ -4,6 +4,7 @@ Every kernel has the ports `clk`, `rst` (synchronous, active high), `in_data`, `
 `out_valid` and `out_ready`. One with several inputs or outputs concatenates them, stream 0 in the low bits.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,11 +33,21 @@ class Image:
 
 
 @dataclass(frozen=True)
+class StoredImage:
+    """A ROM's contents, in a build folder."""
+
+    path: Path
+
+    def hex(self) -> str:
+        return self.path.read_text()
+
+
+@dataclass(frozen=True)
 class Kernel:
     module: str
     parameters: dict[str, int | str]
     """A `str` is a Verilog constant expression, printed as it is."""
-    images: dict[str, Image] = field(default_factory=dict)
+    images: Mapping[str, Image | StoredImage] = field(default_factory=dict)
     """By the parameter that takes the file's name."""
 
 

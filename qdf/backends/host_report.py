@@ -1,0 +1,62 @@
+"""Says which layers run on the host, and why."""
+
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+
+from qdf.dialects import qnn
+from qdf.dialects.core import DeviceOp, GraphOp, MoveOp
+from qdf.dialects.host import HostOp
+from qdf.dialects.op import layer_of, users
+from qdf.dialects.types import IntType
+
+DECLARE = "declare the input's format, for example --input uint8:1/255"
+
+
+def host_layers(graph: GraphOp) -> list[dict[str, Any]]:
+    """The ops that do more than lead into or out of the device. Those between two partitions have `splits`."""
+    origins: dict[SSAValue, str] = {
+        argument: f'its input "{name}" is not quantized; {DECLARE}'
+        for argument, name in zip(graph.block.args, graph.inputs.data, strict=True)
+    }
+    after_device, before_device = _connected(graph)
+    layers = []
+    for op in graph.steps:
+        inherited = next((origins[operand] for operand in op.operands if operand in origins), None)
+        splits, cause = op in after_device and op in before_device, _cause(op)
+        if cause and (splits or isinstance(op, HostOp | qnn.ConvOp)) or inherited and op.macs:
+            reason = cause or inherited
+            layers.append({"name": layer_of(op), "op": _kind(op), "reason": reason, "macs": op.macs, "splits": splits})
+        if not isinstance(op, DeviceOp | qnn.Quantizer) and not isinstance(op.results[0].type, IntType):
+            origin = f"its input, from {layer_of(op)}, is not quantized" if cause else inherited
+            origins |= dict.fromkeys(op.results, origin) if origin else {}
+    return layers
+
+
+def _kind(op: Operation) -> str:
+    return op.op_type.data if isinstance(op, HostOp) else op.name.partition(".")[2]
+
+
+def _cause(op: Operation) -> str | None:
+    """Why the op itself cannot run on the device, whatever feeds it."""
+    if isinstance(op, HostOp):
+        return f"the device has no kernel for this {op.op_type.data}"
+    if isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "f":
+        return "its weights are not quantized"
+    if isinstance(op, qnn.TanhOp | qnn.LeakyReluOp):
+        return "the device computes only monotone functions that lead straight into a quantizer"
+    if isinstance(op, MoveOp) and isinstance(op.result.type, IntType):
+        return "the device cannot reorder a stream in this way"
+    return None
+
+
+def _connected(graph: GraphOp) -> tuple[set[object], set[object]]:
+    after: set[object] = set(graph.devices)
+    before: set[object] = set(graph.devices)
+    for op in graph.steps:
+        if any(operand.owner in after for operand in op.operands):
+            after.add(op)
+    for op in reversed(graph.steps):
+        if any(user in before for result in op.results for user in users(result)):
+            before.add(op)
+    return after, before

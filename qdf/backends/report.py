@@ -1,0 +1,87 @@
+"""The contents of `report.json`."""
+
+from typing import Any
+
+import numpy as np
+
+from qdf.backends.folder import FORMAT_VERSION
+from qdf.backends.host_report import host_layers
+from qdf.backends.ports import Port, ports_of
+from qdf.dialects import qnn, qstream
+from qdf.dialects.core import GraphOp
+from qdf.dialects.op import layer_of, users
+from qdf.hardware.engine import Engine
+from qdf.hardware.plumbing import counter
+from qdf.hardware.resources import Resources
+
+
+def report(model: GraphOp, design: GraphOp, part: str, clock_mhz: float) -> dict[str, Any]:
+    timetables = [qstream.timetable(device)[0] for device in design.devices]
+    engines = [engine for timetable in timetables for engine in timetable.engines]
+    layers = [
+        _layer(op, engine, partition)
+        for partition, (device, timetable) in enumerate(zip(design.devices, timetables, strict=True))
+        for op, engine in zip(qstream.engine_ops(device), timetable.engines[len(device.inputs) :], strict=True)
+    ]
+    ports, cycles = ports_of(design), max(timetable.period for timetable in timetables)
+    framing = sum((counter(port.stream.beats) for port in ports if not port.is_input), Resources())
+    host_macs = sum(op.macs for op in design.steps)
+    return {
+        "format_version": FORMAT_VERSION,
+        "part": part,
+        "clock_mhz": clock_mhz,
+        "fps": clock_mhz * 1e6 / cycles,
+        "cycles_per_frame": cycles,
+        "latency_cycles": sum(timetable.latency() for timetable in timetables),
+        "partitions": len(timetables),
+        "macs_per_frame": host_macs + sum(layer["macs"] for layer in layers),
+        "host_macs": host_macs,
+        "mac_lanes": sum(engine.mac_lanes for engine in engines),
+        "resources": sum((Resources(**layer["resources"]) for layer in layers), framing).rounded(),
+        "ports": [_port(port, model) for port in ports],
+        "host_layers": host_layers(design),
+        "layers": layers,
+    }
+
+
+def _layer(op: qstream.EngineOp, engine: Engine, partition: int) -> dict[str, Any]:
+    return {
+        "name": layer_of(op),
+        "op": op.name.partition(".")[2],
+        "partition": partition,
+        "shape": engine.result.shape,
+        "bits": engine.result.range.bits,
+        "lanes_in": engine.source.lanes,
+        "lanes_out": engine.result.lanes,
+        **op.settings(engine),
+        "macs": op.macs,
+        "mac_lanes": engine.mac_lanes,
+        "cycles": engine.cycles,
+        "resources": engine.resources.rounded(),
+    }
+
+
+def _port(port: Port, model: GraphOp) -> dict[str, Any]:
+    stream, meaning = port.stream, _meaning(port, model)
+    scale, bias = (None, None) if meaning is None else (meaning.scales.array[0], meaning.bias.array)
+    return {
+        "name": port.name,
+        "partition": port.partition,
+        "direction": "in" if port.is_input else "out",
+        "tdata_bits": 8 * port.bytes,
+        "beats_per_frame": stream.beats,
+        "element_type": f"{'int' if stream.range.signed else 'uint'}{stream.range.bits}",
+        "elements_per_beat": stream.lanes,
+        "shape": stream.shape,
+        "scale": None if scale is None else np.squeeze(scale).tolist(),
+        "bias": None if bias is None else np.squeeze(bias).tolist(),
+    }
+
+
+def _meaning(port: Port, model: GraphOp) -> qnn.DequantizeOp | None:
+    """The op that gives a port's integers their real values. An input's was absorbed, so it comes from the model."""
+    value, source = port.outside, port.outside.owner
+    if isinstance(source, qnn.Quantizer):
+        quantizers = (op for op in model.steps if isinstance(op, qnn.Quantizer) and op.location == source.location)
+        value = next(quantizers).result
+    return next((op for op in users(value) if isinstance(op, qnn.DequantizeOp)), None)

@@ -1,0 +1,88 @@
+"""Prints a design as a top module of kernels, with everything that it needs beside it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from xdsl.ir import SSAValue
+
+from qdf.backends.ports import ports_of
+from qdf.backends.verilog.engines import kernels
+from qdf.backends.verilog.kernel import LIBRARY, SIMULATION, Kernel
+from qdf.dialects.core import GraphOp
+from qdf.dialects.op import layer_of
+from qdf.dialects.qstream import engine_ops
+
+TOP_FILE = "rtl/qdf_top.v"
+INSTANCES_FILE = "rtl/instances.json"
+"""The top's instances, for synthesizing them one by one."""
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
+    keep_trailing_newline=True,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Wire:
+    name: str
+    width: int
+
+
+@dataclass(frozen=True)
+class Instance:
+    name: str
+    layer: str
+    kernel: Kernel
+    inputs: list[Wire]
+    outputs: list[Wire]
+
+    @property
+    def image_files(self) -> dict[str, str]:
+        return {parameter: f"{self.name}_{parameter.lower()}.mem" for parameter in self.kernel.images}
+
+    @property
+    def parameters(self) -> dict[str, int | str]:
+        return self.kernel.parameters | {parameter: f'"{file}"' for parameter, file in self.image_files.items()}
+
+    @property
+    def comment(self) -> str:
+        """The layer's name, which may hold anything, as one line of ASCII."""
+        return json.dumps(self.layer)
+
+
+def emit(graph: GraphOp) -> dict[str, str]:
+    """The files, by their paths in the build folder."""
+    ports = ports_of(graph)
+    wires = {port.inside: Wire(port.name, port.stream.width) for port in ports if port.is_input}
+    instances = _instances(graph, wires)
+    library = sorted(LIBRARY.glob("*.sv"))
+    listed = [(i.layer, i.kernel.module, i.kernel.parameters, i.image_files) for i in instances]
+    listed += [(port.name, "qdf_cycle", {"COUNT": port.stream.beats}, {}) for port in ports if not port.is_input]
+    keys = "layer", "module", "parameters", "images"
+    return {
+        TOP_FILE: _TEMPLATES.get_template("top.v.j2").render(ports=ports, wires=wires, instances=instances),
+        "rtl/files.f": "".join(f"{path.name}\n" for path in [*library, Path(TOP_FILE)]),
+        INSTANCES_FILE: json.dumps([dict(zip(keys, entry, strict=True)) for entry in listed], indent=1),
+        "sim/ports.inc": "".join(f"{'INPUT' if port.is_input else 'OUTPUT'}({port.name})\n" for port in ports),
+        **{f"rtl/{path.name}": path.read_text() for path in library},
+        **{f"sim/{path.name}": path.read_text() for path in sorted(SIMULATION.iterdir())},
+        **{f"rtl/{file}": i.kernel.images[name].hex() for i in instances for name, file in i.image_files.items()},
+    }
+
+
+def _instances(graph: GraphOp, wires: dict[SSAValue, Wire]) -> list[Instance]:
+    """Also names the wire of every stream."""
+    instances: list[Instance] = []
+    for op in (op for device in graph.devices for op in engine_ops(device)):
+        streams = [wires[operand] for operand in op.operands]
+        for kernel, width in kernels(op):
+            layer = re.sub(r"[^A-Za-z0-9]+", "_", layer_of(op))[-48:].strip("_")
+            name = f"{kernel.module.removeprefix('qdf_')}{len(instances)}_{layer}".rstrip("_")
+            outputs = [Wire(name + f"_{index}" * (len(op.results) > 1), width) for index in range(len(op.results))]
+            instances.append(Instance(name, layer_of(op), kernel, streams, outputs))
+            streams = outputs
+        wires.update(zip(op.results, streams, strict=True))
+    return instances

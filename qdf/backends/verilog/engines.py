@@ -1,0 +1,137 @@
+"""The kernels that make up each op's engine. A plug-in registers its own op with `kernels`."""
+
+from collections.abc import Iterator
+from functools import singledispatch
+
+import numpy as np
+
+from qdf.backends.verilog.kernel import Kernel, packed
+from qdf.backends.verilog.matvec import matvec_kernel
+from qdf.backends.verilog.requantizers import affine_kernel, threshold_kernel
+from qdf.dialects import qstream
+from qdf.dialects.op import layer_of
+from qdf.errors import QdfError
+from qdf.hardware.convolution import Convolver
+from qdf.hardware.integers import Array, Range, split_into_beats
+from qdf.hardware.memories import MemoryStyle
+
+Stages = Iterator[tuple[Kernel, int]]
+"""Kernels in a row, each with the width of its output. No kernels at all are plain wires."""
+
+
+@singledispatch
+def kernels(op: qstream.EngineOp) -> Stages:
+    raise QdfError(f"{layer_of(op)} ({op.name}) has no Verilog kernel")
+
+
+@kernels.register
+def _conv(op: qstream.ConvOp) -> Stages:
+    engine = op.engine
+    yield from _ring(op, op.fill.data)
+    yield matvec_kernel(engine.matvec, _in_order_of_use(op.weights.array, engine)), engine.result.width
+
+
+def _in_order_of_use(weights: Array, engine: Convolver) -> Array:
+    """From [output, row, column, input] to [pass, step, PE, lane]."""
+    unit, (tap_rows, tap_columns) = engine.matvec, engine.taps
+    weights = split_into_beats(weights, 3, 1 if engine.depthwise else engine.source.lanes)
+    weights = split_into_beats(split_into_beats(weights, 2, tap_columns), 1, tap_rows)
+    weights = split_into_beats(weights, 0, unit.pe, fill=int(unit.bipolar))
+    # Now [pass, PE, row, tap row, column, tap column, beat, lane].
+    return np.transpose(weights, (0, 2, 4, 6, 1, 3, 5, 7)).reshape(unit.groups, unit.steps, unit.pe, unit.simd)
+
+
+def _ring(op: qstream.SlidingOp, fill: int) -> Stages:
+    if not op.engine.buffered:
+        return
+    ring = op.engine.ring
+    if not ring.depth:
+        raise QdfError(f"the buffer of {layer_of(op)} has no depth", "run qstream-size-buffers first")
+    source, window = ring.source, ring.window
+    pairs = {
+        ("HEIGHT", "WIDTH"): source.shape[1:3],
+        ("KERNEL_ROWS", "KERNEL_COLUMNS"): window.kernel,
+        ("ROW_STRIDE", "COLUMN_STRIDE"): window.strides,
+        ("ROW_DILATION", "COLUMN_DILATION"): window.dilations,
+        ("TOP", "LEFT"): window.before,
+        ("OUT_ROWS", "OUT_COLUMNS"): ring.outputs,
+        ("TAP_ROWS", "TAP_COLUMNS"): ring.taps,
+    }
+    parameters = {name: size for names, sizes in pairs.items() for name, size in zip(names, sizes, strict=True)} | {
+        "BEATS": source.beats_per_pixel,
+        "BEAT_WIDTH": source.width,
+        "FILL": packed([fill] * source.lanes, source.range.bits),
+        "PASSES": ring.passes,
+        "DEPTHWISE": int(ring.depthwise),
+        "DEPTH": ring.stored_depth,
+        "MARGIN": ring.margin,
+        "LEAD_BITS": ring.lead_bits,
+        "STYLE": _ram_style(ring.memory),
+    }
+    yield Kernel("qdf_window", parameters), ring.width
+
+
+def _ram_style(memory: MemoryStyle) -> str:
+    return '"block"' if memory == "block" else '"distributed"'
+
+
+@kernels.register
+def _pool(op: qstream.PoolOp) -> Stages:
+    engine = op.engine
+    lanes, values = engine.source.lanes, engine.source.range
+
+    def reducing(source: Range, result: Range) -> dict[str, int | str]:
+        words = {"IN_BITS": source.bits, "OUT_BITS": result.bits, "SIGNED": int(source.signed)}
+        return {"LANES": lanes, **words, "MAX": int(engine.is_max)}
+
+    yield from _ring(op, op.padding)
+    if (taps := engine.ring.copies) > 1:
+        yield Kernel("qdf_combine", {"TAPS": taps} | reducing(values, engine.combined)), lanes * engine.combined.bits
+    if tiling := engine.tiling:
+        names = "HEIGHT", "WIDTH", "TILE_ROWS", "TILE_COLUMNS", "BEATS"
+        sizes = dict(zip(names, (*tiling.image, *tiling.tile, tiling.beats), strict=True))
+        yield Kernel("qdf_pool", sizes | reducing(engine.combined, engine.result.range)), engine.result.width
+
+
+@kernels.register
+def _threshold(op: qstream.ThresholdOp) -> Stages:
+    engine = op.engine
+    yield threshold_kernel(engine.unit, *op.tables()), engine.result.width
+
+
+@kernels.register
+def _scale(op: qstream.ScaleOp) -> Stages:
+    engine = op.engine
+    yield affine_kernel(engine.unit, *op.tables()), engine.result.width
+
+
+@kernels.register
+def _reshape(op: qstream.ReshapeOp) -> Stages:
+    yield from ()
+
+
+@kernels.register
+def _select(op: qstream.SelectOp) -> Stages:
+    source, result = op.streams
+    sizes = {"BITS": source.range.bits, "IN_LANES": source.lanes, "OUT_LANES": result.lanes}
+    yield Kernel("qdf_select", sizes | {"INDICES": packed(op.indices.array.tolist(), 32)}), result.width
+
+
+@kernels.register
+def _repack(op: qstream.RepackOp) -> Stages:
+    engine = op.engine
+    sizes = {"IN_WIDTH": engine.source.width, "OUT_WIDTH": engine.result.width, "BEATS": engine.narrow.beats_per_pixel}
+    yield Kernel("qdf_widen" if engine.widens else "qdf_narrow", {**sizes}), engine.result.width
+
+
+@kernels.register
+def _fifo(op: qstream.FifoOp) -> Stages:
+    engine = op.engine
+    width = engine.source.width
+    yield Kernel("qdf_fifo", {"WIDTH": width, "DEPTH": engine.depth, "STYLE": _ram_style(engine.memory)}), width
+
+
+@kernels.register
+def _fork(op: qstream.ForkOp) -> Stages:
+    width = op.engine.source.width
+    yield Kernel("qdf_fork", {"WIDTH": width, "N": len(op.copies)}), width

@@ -1,0 +1,70 @@
+`default_nettype none
+
+// The sum, or if MAX the maximum, of each whole tile of TILE_ROWS × TILE_COLUMNS pixels, in images of HEIGHT × WIDTH
+// pixels of BEATS beats. It stores one row of running results, and no pixels.
+//
+// Latency 1 from a tile's last pixel, one beat per cycle. No valid depends on a ready.
+module qdf_pool #(
+    parameter int HEIGHT = 5, WIDTH = 7, BEATS = 3,
+    parameter int TILE_ROWS = 2, TILE_COLUMNS = 2,
+    parameter int LANES = 2,
+    parameter int IN_BITS = 4,
+    parameter int OUT_BITS = 6,
+    parameter bit SIGNED = 0,
+    parameter bit MAX = 0
+) (
+    input  wire                       clk,
+    input  wire                       rst,
+    input  wire  [ LANES*IN_BITS-1:0] in_data,
+    input  wire                       in_valid,
+    output wire                       in_ready,
+    output logic [LANES*OUT_BITS-1:0] out_data,
+    output logic                      out_valid,
+    input  wire                       out_ready
+);
+  localparam int DEPTH = (WIDTH + TILE_COLUMNS - 1) / TILE_COLUMNS * BEATS;
+  localparam int ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1;
+
+  assign in_ready = !out_valid || out_ready;
+  wire next = in_valid && in_ready;
+
+  // Tiles that the image's edge cuts short never end, and their counters start over with the next row or image.
+  localparam int BEAT = 0, COLUMN = 1, ROW = 2, TILE_COLUMN = 3, TILE_ROW = 4;
+  localparam int COUNTS[5] = '{BEATS, WIDTH, HEIGHT, TILE_COLUMNS, TILE_ROWS};
+  wire [4:0] first, last;
+  wire pixel_ends = next && last[BEAT], row_ends = pixel_ends && last[COLUMN], image_ends = row_ends && last[ROW];
+  wire [4:0] counts = {row_ends, pixel_ends, row_ends, pixel_ends, next};
+  wire [4:0] restarts = {HEIGHT % TILE_ROWS != 0 && image_ends, WIDTH % TILE_COLUMNS != 0 && row_ends, 3'b0};
+  for (genvar i = 0; i < 5; i++) begin : g_counter
+    wire [(COUNTS[i] > 1 ? $clog2(COUNTS[i]) : 1)-1:0] index;
+    qdf_cycle #(.COUNT(COUNTS[i])) counter (.clk, .rst(rst || restarts[i]), .next(counts[i]), .index, .last(last[i]));
+    assign first[i] = index == 0;
+  end
+  wire unused_first = &first[ROW:BEAT];
+
+  logic [ADDRESS_BITS-1:0] address;
+  always_ff @(posedge clk)
+    if (rst || row_ends || DEPTH == 1) address <= '0;
+    else if (next) address <= address + (last[BEAT] && !last[TILE_COLUMN] ? ADDRESS_BITS'(1 - BEATS) : 1);
+
+  logic [LANES*OUT_BITS-1:0] running[DEPTH];
+  wire [LANES*OUT_BITS-1:0] earlier = running[address];
+  wire starts = first[TILE_COLUMN] && first[TILE_ROW];
+  logic [LANES*OUT_BITS-1:0] updated;
+
+  always_comb
+    for (int lane = 0; lane < LANES; lane++) begin
+      logic signed [OUT_BITS:0] fresh, old;
+      fresh = (OUT_BITS + 1)'($signed({SIGNED && in_data[(lane+1)*IN_BITS-1], in_data[lane*IN_BITS+:IN_BITS]}));
+      old = {SIGNED && earlier[(lane+1)*OUT_BITS-1], earlier[lane*OUT_BITS+:OUT_BITS]};
+      updated[lane*OUT_BITS+:OUT_BITS] = OUT_BITS'(MAX ? (starts || fresh > old ? fresh : old) : fresh + (starts ? '0 : old));
+    end
+
+  always_ff @(posedge clk) begin
+    if (next) running[address] <= updated;
+    if (in_ready) {out_data, out_valid} <= {updated, in_valid && last[TILE_COLUMN] && last[TILE_ROW]};
+    if (rst) out_valid <= 1'b0;
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,149 @@
+`default_nettype none
+
+// Slides a window over images of HEIGHT × WIDTH pixels, each of BEATS beats, through a ring buffer.
+//
+// For each position it makes PASSES passes over the window's taps, in row-major order. A pass gives every beat of each
+// tap or, if DEPTHWISE, pass p gives only beat p. An output beat holds TAP_ROWS × TAP_COLUMNS taps, which are each 1
+// or the whole kernel. Places outside the image read as FILL.
+//
+// Places are counted in beats from the start of the stream, as if padding were stored in the neighbouring rows and
+// images. A window starts once the stream has reached its last place or the image's end, and the stream may run DEPTH
+// - MARGIN beats past the window's first place. MARGIN is how far that first place ever moves back.
+//
+// Latency 3, one beat per cycle on each side, with no bubbles between rows or images. No valid depends on a ready, nor
+// does `in_ready`.
+module qdf_window #(
+    parameter int HEIGHT = 5, WIDTH = 6, BEATS = 2,
+    parameter int BEAT_WIDTH = 8,
+    parameter logic [BEAT_WIDTH-1:0] FILL = '0,
+    parameter int KERNEL_ROWS = 3, KERNEL_COLUMNS = 3,
+    parameter int ROW_STRIDE = 1, COLUMN_STRIDE = 1,
+    parameter int ROW_DILATION = 1, COLUMN_DILATION = 1,
+    parameter int TOP = 1, LEFT = 1,
+    parameter int OUT_ROWS = 5, OUT_COLUMNS = 6,
+    parameter int TAP_ROWS = 1, TAP_COLUMNS = 1,
+    parameter int PASSES = 2,
+    parameter bit DEPTHWISE = 0,
+    parameter int DEPTH = 40, MARGIN = 0,
+    parameter int LEAD_BITS = 8,
+    parameter STYLE = "distributed",  // see qdf_ram
+    localparam int TAPS = TAP_ROWS * TAP_COLUMNS
+) (
+    input  wire                        clk,
+    input  wire                        rst,
+    input  wire  [     BEAT_WIDTH-1:0] in_data,
+    input  wire                        in_valid,
+    output wire                        in_ready,
+    output logic [TAPS*BEAT_WIDTH-1:0] out_data,
+    output wire                        out_valid,
+    input  wire                        out_ready
+);
+  localparam int ROW = WIDTH * BEATS, IMAGE = HEIGHT * ROW, ADDRESS_BITS = $clog2(DEPTH);
+  localparam int FIRST = -(TOP * ROW + LEFT * BEATS);
+  localparam int SPAN = (KERNEL_ROWS - 1) * ROW_DILATION * ROW + ((KERNEL_COLUMNS - 1) * COLUMN_DILATION + 1) * BEATS;
+
+  // The loop nest, innermost first. The loop over images has no end.
+  localparam int BEAT = 0, KERNEL_COLUMN = 1, KERNEL_ROW = 2, COLUMN = 4, OUT_ROW = 5, LOOPS = 6;
+  localparam int COUNTS[LOOPS] = '{
+      DEPTHWISE ? 1 : BEATS, KERNEL_COLUMNS / TAP_COLUMNS, KERNEL_ROWS / TAP_ROWS, PASSES, OUT_COLUMNS, OUT_ROWS
+  };
+  localparam int STRIDES[LOOPS+1] = '{
+      1, COLUMN_DILATION * BEATS, ROW_DILATION * ROW, int'(DEPTHWISE), COLUMN_STRIDE * BEATS, ROW_STRIDE * ROW, IMAGE
+  };
+
+  // How far the loops from `inner` to just inside `outer` have come when they all end.
+  function automatic int travel(int inner, int outer);
+    travel = 0;
+    for (int loop = inner; loop < outer; loop++) travel += (COUNTS[loop] - 1) * STRIDES[loop];
+  endfunction
+
+  function automatic logic [ADDRESS_BITS-1:0] wrapped(int place);
+    return ADDRESS_BITS'((place % DEPTH + DEPTH) % DEPTH);
+  endfunction
+
+  wire write = in_valid && in_ready;
+  wire en, startable;
+  wire read = startable && en;
+  qdf_pipeline #(.LATENCY(2)) pipeline (.clk, .rst, .in_valid(startable), .en, .out_valid, .out_ready);
+
+  wire [LOOPS-1:0] last;
+  for (genvar loop = 0; loop < LOOPS; loop++) begin : g_loop
+    localparam logic [LOOPS-1:0] INNER = (1 << loop) - 1;
+    /* verilator lint_off UNUSEDSIGNAL */
+    wire [(COUNTS[loop] > 1 ? $clog2(COUNTS[loop]) : 1)-1:0] index;
+    /* verilator lint_on UNUSEDSIGNAL */
+    qdf_cycle #(.COUNT(COUNTS[loop])) counter (.clk, .rst, .next(read && &(last | ~INNER)), .index, .last(last[loop]));
+  end
+
+  // The innermost loop that has not ended decides how far the read address and the window's first place move.
+  logic [ADDRESS_BITS-1:0] jump;
+  logic [LEAD_BITS-1:0] retreat;
+  always_comb begin
+    {jump, retreat} = {wrapped(IMAGE - travel(BEAT, LOOPS)), LEAD_BITS'(travel(COLUMN, LOOPS) - IMAGE)};
+    for (int loop = LOOPS - 1; loop >= 0; loop--)
+      if (!last[loop]) begin
+        jump = wrapped(STRIDES[loop] - travel(BEAT, loop));
+        retreat = loop < COLUMN ? '0 : LEAD_BITS'(travel(COLUMN, loop) - STRIDES[loop]);
+      end
+  end
+
+  // How many beats have arrived beyond the window's last place.
+  logic signed [LEAD_BITS-1:0] lead;
+  always_ff @(posedge clk)
+    if (rst) lead <= LEAD_BITS'(-FIRST - SPAN);
+    else lead <= lead + (read ? retreat : '0) + LEAD_BITS'(write);
+  assign in_ready = lead < LEAD_BITS'(DEPTH - MARGIN - SPAN);
+
+  // A window that overhangs its image must not wait for the next, nor may one of padding alone run ahead of its own.
+  localparam bit OVERHANGS = FIRST + travel(COLUMN, LOOPS) + SPAN > IMAGE, PRECEDES = FIRST + SPAN <= 0;
+  if (OVERHANGS || PRECEDES) begin : g_images
+    localparam int BITS = $clog2((DEPTH + travel(COLUMN, LOOPS)) / IMAGE + 3) + 1;
+    logic signed [BITS-1:0] whole;  // images that have arrived, less those that have left
+    wire [(IMAGE > 1 ? $clog2(IMAGE) : 1)-1:0] arrived;
+    wire completes;
+    qdf_cycle #(.COUNT(IMAGE)) arrivals (.clk, .rst, .next(write), .index(arrived), .last(completes));
+    always_ff @(posedge clk) whole <= rst ? '0 : whole + BITS'(write && completes) - BITS'(read && &last);
+    assign startable = whole > 0 || lead >= 0 && (!PRECEDES || whole == 0 && arrived != 0);
+  end else begin : g_places
+    assign startable = lead >= 0;
+  end
+
+  wire [ADDRESS_BITS-1:0] write_address;
+  wire unused_wraps;
+  qdf_cycle #(.COUNT(DEPTH)) writes (.clk, .rst, .next(write), .index(write_address), .last(unused_wraps));
+
+  for (genvar tap = 0; tap < TAPS; tap++) begin : g_tap
+    localparam int TAP_ROW = tap / TAP_COLUMNS, TAP_COLUMN = tap % TAP_COLUMNS;
+
+    logic [ADDRESS_BITS-1:0] address;
+    wire [ADDRESS_BITS:0] ahead = address + jump;
+    wire [ADDRESS_BITS:0] around = ahead - (ADDRESS_BITS + 1)'(DEPTH);
+    always_ff @(posedge clk)
+      if (rst) address <= wrapped(FIRST + TAP_ROW * STRIDES[KERNEL_ROW] + TAP_COLUMN * STRIDES[KERNEL_COLUMN]);
+      else if (read) address <= ADDRESS_BITS'(DEPTH == 1 << ADDRESS_BITS || around[ADDRESS_BITS] ? ahead : around);
+
+    wire [BEAT_WIDTH-1:0] stored;
+    qdf_ram #(.DEPTH(DEPTH), .WIDTH(BEAT_WIDTH), .STYLE(STYLE)) ring (
+        .clk, .write, .write_address, .write_data(in_data), .read, .read_address(address), .read_data(stored)
+    );
+
+    wire row_outside, column_outside;
+    qdf_outside #(
+        .SIZE(HEIGHT), .POSITIONS(OUT_ROWS), .STRIDE(ROW_STRIDE), .TAPS(COUNTS[KERNEL_ROW]), .DILATION(ROW_DILATION),
+        .BEFORE(TOP - TAP_ROW * ROW_DILATION)
+    ) rows (.position(g_loop[OUT_ROW].index), .tap(g_loop[KERNEL_ROW].index), .outside(row_outside));
+    qdf_outside #(
+        .SIZE(WIDTH), .POSITIONS(OUT_COLUMNS), .STRIDE(COLUMN_STRIDE), .TAPS(COUNTS[KERNEL_COLUMN]),
+        .DILATION(COLUMN_DILATION), .BEFORE(LEFT - TAP_COLUMN * COLUMN_DILATION)
+    ) columns (.position(g_loop[COLUMN].index), .tap(g_loop[KERNEL_COLUMN].index), .outside(column_outside));
+
+    logic padding;
+    always_ff @(posedge clk)
+      if (en) begin
+        padding <= row_outside || column_outside;
+        out_data[tap*BEAT_WIDTH+:BEAT_WIDTH] <= padding ? FILL : stored;
+      end
+  end
+endmodule
+
+`default_nettype wire

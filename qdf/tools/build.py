@@ -1,0 +1,42 @@
+"""`qdf build`: from an ONNX model to a build folder."""
+
+from pathlib import Path
+from typing import Any
+
+from qdf.backends import folder
+from qdf.backends.host_report import host_layers
+from qdf.backends.report import report
+from qdf.backends.verilog.emitter import emit
+from qdf.dialects.core import GraphOp, graph_of
+from qdf.dialects.text import to_text
+from qdf.errors import QdfError
+from qdf.frontends.importer import import_model, load
+from qdf.frontends.inputs import Inputs
+from qdf.passes.fold import FoldPass, capacity
+from qdf.passes.pipeline import pipeline, run_passes
+
+
+def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass) -> dict[str, Any]:
+    """Returns the report."""
+    room = capacity(fold.part).rounded()
+    model = import_model(load(source), inputs)
+    design = run_passes(pipeline(fold), model)
+    _require_device(graph_of(design))
+    facts = report(graph_of(model), graph_of(design), fold.part, fold.clock_mhz)
+    for kind, amount in facts["resources"].items():
+        if amount > room[kind]:
+            raise QdfError(
+                f"with its FIFOs, the design needs {amount:,} {kind.upper()} of the {room[kind]:,} that are usable",
+                "lower --fps, or choose a larger --part",
+            )
+    files = {folder.MODEL: to_text(model), folder.DESIGN: to_text(design), folder.REPORT: folder.to_json(facts)}
+    folder.Folder(destination).write(files | emit(graph_of(design)))
+    return facts
+
+
+def _require_device(design: GraphOp) -> None:
+    if not design.devices:
+        layers = host_layers(design)
+        first = next((layer for layer in layers if layer["macs"]), layers[0] if layers else None)
+        cause = f"{first['name']} cannot run on it: {first['reason']}" if first else "the model has no quantized layer"
+        raise QdfError(f"nothing would run on the device; {cause}")

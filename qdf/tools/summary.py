@@ -1,0 +1,32 @@
+"""A report, in a few lines for the terminal."""
+
+from pathlib import Path
+from typing import Any
+
+from qdf.hardware.resources import Resources
+
+
+def resources_line(resources: dict[str, int]) -> str:
+    amounts = ", ".join(f"{amount:,} {kind.upper()}" for kind, amount in resources.items())
+    return f"{amounts} (area {Resources(**resources).area:,.0f})"
+
+
+def build_summary(folder: Path, report: dict[str, Any]) -> str:
+    slowest, partitions = max(report["layers"], key=lambda layer: layer["cycles"]), report["partitions"]
+    return (
+        f"{folder}: {partitions} partition{'s' * (partitions > 1)} "
+        f"for {report['part']} at {report['clock_mhz']:g} MHz\n"
+        f"  rate      {report['fps']:,.{0 if report['fps'] >= 100 else 2}f} frames/s "
+        f"({report['cycles_per_frame']:,} cycles, set by {slowest['name']})\n"
+        f"  latency   {report['latency_cycles']:,} cycles\n"
+        f"  estimate  {resources_line(report['resources'])}"
+    )
+
+
+def host_warnings(report: dict[str, Any]) -> list[str]:
+    """For host layers that cost the user something: a softmax at the end does not."""
+    return [
+        f"{layer['name']} runs on the host{', between two partitions' * layer['splits']}: {layer['reason']}"
+        for layer in report["host_layers"]
+        if layer["splits"] or layer["macs"]
+    ]

@@ -1,0 +1,59 @@
+"""Registers qdf's dialects, passes, front end and targets with xDSL's tools."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.universe import Universe
+from xdsl.utils.frontend import Frontend
+from xdsl.utils.target import Target
+
+from qdf.dialects.text import DIALECTS
+from qdf.passes.fold import FoldPass
+from qdf.passes.pipeline import pipeline
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class OnnxFrontend(Frontend):
+    name = "onnx"
+
+    input: str | None = None
+    """The input's format, as `qdf build --input` takes it."""
+    shape: tuple[int, ...] = ()
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        from qdf.frontends.importer import import_model, load
+        from qdf.frontends.inputs import Format, Inputs
+
+        shapes, formats = {"": self.shape} if self.shape else {}, {"": Format.parse(self.input)} if self.input else {}
+        return import_model(load(Path(input_name)), Inputs(shapes, formats))
+
+
+@dataclass(frozen=True)
+class VerilogTarget(Target):
+    """The top module. `qdf build` writes the kernels and the ROMs' contents beside it."""
+
+    name = "qdf-verilog"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        from qdf.backends.verilog.emitter import TOP_FILE, emit
+        from qdf.dialects.core import graph_of
+
+        output.write(emit(graph_of(module))[TOP_FILE])
+
+
+def _given(value: T) -> Callable[[], T]:
+    return lambda: value
+
+
+UNIVERSE = Universe(
+    all_dialects={dialect.name: _given(dialect) for dialect in DIALECTS},
+    all_passes={step.name: _given(type(step)) for step in pipeline(FoldPass())},
+    all_frontends={OnnxFrontend.name: _given(OnnxFrontend)},
+    all_targets={VerilogTarget.name: _given(VerilogTarget)},
+)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from xdsl.dialects.builtin import NameLoc, NoneAttr, StringAttr
 from xdsl.ir import Attribute, Data, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
@@ -60,9 +60,10 @@ class Op(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        operands = parser.parse_optional_undelimited_comma_separated_list(
-            parser.parse_optional_operand, parser.parse_operand
+        names = parser.parse_optional_undelimited_comma_separated_list(
+            parser.parse_optional_unresolved_operand, parser.parse_unresolved_operand
         )
+        operands = [_defined(parser, name) for name in names or ()]
         properties: dict[str, Attribute] = {}
         while name := parser.parse_optional_keyword_in(cls.get_irdl_definition().properties):
             properties[name] = cls._holder(name).new(cls._holder(name).parse_parameter(parser))
@@ -73,7 +74,7 @@ class Op(IRDLOperation):
         types = []
         if parser.parse_optional_punctuation(":"):
             types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
-        return cls.create(operands=operands or (), result_types=types, properties=properties, regions=regions)
+        return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
 
     def print(self, printer: Printer) -> None:
         if self.operands:
@@ -91,6 +92,14 @@ class Op(IRDLOperation):
         if self.results:
             printer.print_string(" : ")
             printer.print_list(self.result_types, printer.print_attribute)
+
+
+def _defined(parser: Parser, name: UnresolvedOperand) -> SSAValue:
+    """Operands are written without types, since each is defined above."""
+    values = parser.ssa_values.get(name.operand_name, ())
+    if name.index >= len(values):
+        parser.raise_error("a value is used before it is defined", name.span)
+    return values[name.index]
 
 
 def _print_argument(printer: Printer, argument: SSAValue) -> None:

@@ -80,7 +80,16 @@ class RiseTowardInputs(RewritePattern):
             rewriter.replace(op, above.along(rewriter.insert(layout.of_value(above.source)).result, axis))
 
 
-class CancelLayouts(RewritePattern):
+class CancelInverses(RewritePattern):
+    """L⁻¹(L(x)) = x."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp | TransposeOp, rewriter: PatternRewriter, /) -> None:
+        if isinstance(above := op.source.owner, LayoutOp) and Layout(above) == Layout(op, undone=True):
+            rewriter.replace(op, [], [above.source])
+
+
+class MergeLayouts(RewritePattern):
     """A run of layout changes that leaves the elements in order is one reshape, or nothing."""
 
     @op_type_rewrite_pattern
@@ -119,11 +128,11 @@ class TransposeInOrderIsReshape(RewritePattern):
             rewriter.replace(op, ReshapeOp.to(op.source, shape_of(op.result)))
 
 
-_MOVES = [SinkThroughElementwise(), SinkThroughTake(), RiseTowardInputs(), CancelLayouts()]
+_MOVES = [SinkThroughElementwise(), SinkThroughTake(), RiseTowardInputs(), CancelInverses()]
 
 
 @dataclass(frozen=True)
 class ChannelsLastPass(PatternPass):
     name = "qnn-channels-last"
     # Transposes tell which axis is which, so they become reshapes only once they have gone as far as they can.
-    GROUPS = [_MOVES, [*_MOVES, AbsorbIntoWeights(), TransposeInOrderIsReshape()]]
+    GROUPS = [_MOVES, [*_MOVES, MergeLayouts(), AbsorbIntoWeights(), TransposeInOrderIsReshape()]]

@@ -37,12 +37,12 @@ class Layout:
         return with_rank(constant, len(self.source)).transpose(self.order)
 
     def of_axis(self, axis: int) -> int | None:
-        """Where a source axis ends up, if it stays whole."""
+        """Where a source axis ends up, if it stays whole. Of several axes of size 1, the one as far from the end."""
         if self.order is not None:
             return self.order.index(axis)
         place = prod(self.source[:axis]), self.source[axis]
         matches = [a for a, size in enumerate(self.result) if (prod(self.result[:a]), size) == place]
-        return matches[-1] if matches else None
+        return min(matches, key=lambda a: abs(len(self.result) - a - len(self.source) + axis), default=None)
 
     def resized(self, source_axis: int, result_axis: int, size: int) -> "Layout":
         """The same layout, where an axis that stays whole has another size."""

@@ -1,0 +1,103 @@
+// RUN: qdf-opt %s --split-input-file --verify-diagnostics | filecheck %s
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%y = qstream.threshold %x thresholds<[[[2]]]> : !qdf.stream<2, [0, 1], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+// Taps side by side need every channel in the beat.
+%x = "test.op"() : () -> !qdf.stream<1x1x3x2, [0, 3], 1>
+%y = qstream.pool %x taps<[1, 2]> kind<"max"> window<kernel = [1, 2]> : !qdf.stream<1x1x2x2, [0, 3], 1>
+// CHECK: a beat holds one tap, or whole rows or columns of whole pixels
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x1x1x2, [0, 3], 1>
+%y = qstream.pool %x kind<"max"> : !qdf.stream<1x1x1x2, [0, 3], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+// A window spans a row of 4 and 2 more.
+%x = "test.op"() : () -> !qdf.stream<1x4x4x1, [0, 3], 1>
+%y = qstream.pool %x depth<5> kind<"max"> window<kernel = [2, 2]> : !qdf.stream<1x3x3x1, [0, 3], 1>
+// CHECK: the buffer cannot hold one window
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%y = qstream.scale %x multipliers<[[[1]]]> drops<[0]> : !qdf.stream<2, [0, 3], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x1x1x1, [0, 3], 1>
+%y = qstream.conv %x memory<"uram"> weights<[[[[1]]]]> : !qdf.stream<1x1x1x1, [0, 3], 1>
+// CHECK: arithmetic is "lut" or "dsp", and memory is "logic" or "block"
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x1x1x1, [0, 1048575], 1>
+%y = qstream.conv %x arithmetic<"dsp"> weights<[[[[1]]]]> : !qdf.stream<1x1x1x1, [0, 1048575], 1>
+// CHECK: the words are too wide for a DSP
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x2x2x1, [0, 3], 1>
+%y = qstream.pool %x kind<"sum"> window<kernel = [2, 2]> : !qdf.stream<1x1x1x1, [0, 15], 1>
+// CHECK: a pool's range must be exactly the proven one
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%y = qstream.reshape %x : !qdf.stream<1x2, [0, 3], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%y = qstream.reshape %x : !qdf.stream<1x2, [0, 4], 1>
+// CHECK: wires cannot change the elements' width
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2x3, [0, 3], 2>
+%y = qstream.reshape %x : !qdf.stream<6, [0, 3], 2>
+// CHECK: a reshape cannot have spare lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<4, [0, 3], 2>
+%y = qstream.select %x axis<0> indices<[0, 3]> : !qdf.stream<2, [0, 3], 2>
+// CHECK: a select picks channels of whole pixels
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<6, [0, 3], 2>
+%y = qstream.repack %x : !qdf.stream<6, [0, 3], 3>
+// CHECK: a repack changes the lanes by a whole factor, or to or from a whole pixel
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<3x2, [0, 3], 2>
+%y = qstream.select %x axis<0> indices<[0]> : !qdf.stream<1x2, [0, 3], 2>
+// CHECK: a select picks channels of whole pixels
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%y = qstream.fifo %x depth<2> : !qdf.stream<2, [0, 3], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%y = qstream.fifo %x depth<0> : !qdf.stream<2, [0, 3], 1>
+// CHECK: a FIFO holds at least one beat
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
+%a, %b = qstream.fork %x : !qdf.stream<2, [0, 3], 1>, !qdf.stream<2, [0, 3], 2>
+// CHECK: a fork's copies must have its operand's type

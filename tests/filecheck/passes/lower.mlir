@@ -1,0 +1,76 @@
+// RUN: qdf-opt %s --split-input-file -p qint-lower-to-streams | filecheck %s
+
+// Each op becomes its twin, on one lane.
+qdf.graph (%x: !qdf.int<1x2x2x1, [0, 3]>) {
+  %y = qdf.device %x (%in: !qdf.int<1x2x2x1, [0, 3]>) {
+    %c = qint.conv %in weights<[[[[2]]]]> : !qdf.int<1x2x2x1, [0, 6]>
+    %p = qint.pool %c kind<"max"> window<kernel = [2, 2]> : !qdf.int<1x1x1x1, [0, 6]>
+    %flat = qdf.reshape %p : !qdf.int<1, [0, 6]>
+    qdf.return %flat
+  } : !qdf.int<1, [0, 6]>
+  qdf.return %y
+}
+// CHECK:               qdf.graph
+// CHECK-NEXT:            %y = qdf.device %x (%in: !qdf.stream<1x2x2x1, [0, 3], 1>) {
+// CHECK-NEXT{LITERAL}:     %c = qstream.conv %in weights<[[[[2]]]]> : !qdf.stream<1x2x2x1, [0, 6], 1>
+// CHECK-NEXT:              %p = qstream.pool %c kind<"max"> window<kernel = [2, 2]> : !qdf.stream<1x1x1x1, [0, 6], 1>
+// CHECK-NEXT:              %flat = qstream.reshape %p : !qdf.stream<1, [0, 6], 1>
+// CHECK-NEXT:              qdf.return %flat
+// CHECK-NEXT:            } : !qdf.int<1, [0, 6]>
+// CHECK-NEXT:            qdf.return %y
+
+// -----
+
+// A skip connection gets a fork, with the copies in the order of their readers.
+qdf.graph (%x: !qdf.int<2, [0, 3]>) {
+  %y = qdf.device %x (%in: !qdf.int<2, [0, 3]>) {
+    %t = qint.threshold %in thresholds<[[[2]]]> : !qdf.int<2, [0, 1]>
+    %s = qint.scale %in, %t multipliers<[[[1]], [[1]]]> drops<[0, 0]> : !qdf.int<2, [0, 4]>
+    qdf.return %s
+  } : !qdf.int<2, [0, 4]>
+  qdf.return %y
+}
+// CHECK:               qdf.graph
+// CHECK-NEXT:            %y = qdf.device %x (%in: !qdf.stream<2, [0, 3], 1>) {
+// CHECK-NEXT:              %0, %1 = qstream.fork %in : !qdf.stream<2, [0, 3], 1>, !qdf.stream<2, [0, 3], 1>
+// CHECK-NEXT{LITERAL}:     %t = qstream.threshold %0 thresholds<[[[2]]]> : !qdf.stream<2, [0, 1], 1>
+// CHECK-NEXT{LITERAL}:     %s = qstream.scale %1, %t multipliers<[[[1]], [[1]]]> drops<[0, 0]> : !qdf.stream<2, [0, 4], 1>
+// CHECK-NEXT:              qdf.return %s
+// CHECK-NEXT:            } : !qdf.int<2, [0, 4]>
+// CHECK-NEXT:            qdf.return %y
+
+// -----
+
+// A select needs whole pixels, so it stands between repacks.
+qdf.graph (%x: !qdf.int<3, [0, 3]>) {
+  %y = qdf.device %x (%in: !qdf.int<3, [0, 3]>) {
+    %two = qdf.take %in axis<0> indices<[2, 0]> : !qdf.int<2, [0, 3]>
+    qdf.return %two
+  } : !qdf.int<2, [0, 3]>
+  qdf.return %y
+}
+// CHECK:      qdf.graph
+// CHECK-NEXT:   %y = qdf.device %x (%in: !qdf.stream<3, [0, 3], 1>) {
+// CHECK-NEXT:     %0 = qstream.repack %in : !qdf.stream<3, [0, 3], 3>
+// CHECK-NEXT:     %two = qstream.select %0 axis<0> indices<[2, 0]> : !qdf.stream<2, [0, 3], 2>
+// CHECK-NEXT:     %1 = qstream.repack %two : !qdf.stream<2, [0, 3], 1>
+// CHECK-NEXT:     qdf.return %1
+// CHECK-NEXT:   } : !qdf.int<2, [0, 3]>
+// CHECK-NEXT:   qdf.return %y
+
+// -----
+
+// A partition that is lowered already keeps its folding.
+qdf.graph (%x: !qdf.int<2, [0, 3]>) {
+  %y = qdf.device %x (%in: !qdf.stream<2, [0, 3], 2>) {
+    %t = qstream.threshold %in thresholds<[[[2]]]> : !qdf.stream<2, [0, 1], 2>
+    qdf.return %t
+  } : !qdf.int<2, [0, 1]>
+  qdf.return %y
+}
+// CHECK:               qdf.graph
+// CHECK-NEXT:            %y = qdf.device %x (%in: !qdf.stream<2, [0, 3], 2>) {
+// CHECK-NEXT{LITERAL}:     %t = qstream.threshold %in thresholds<[[[2]]]> : !qdf.stream<2, [0, 1], 2>
+// CHECK-NEXT:              qdf.return %t
+// CHECK-NEXT:            } : !qdf.int<2, [0, 1]>
+// CHECK-NEXT:            qdf.return %y

@@ -91,8 +91,9 @@ def identity(node: Node) -> Tensor:
     return node.tensor(0)
 
 
-@converts("Cast")
+@converts("Cast", constants_too=True)
 def cast(node: Node) -> Tensor:
     if node.attributes["to"] not in (TensorProto.FLOAT, TensorProto.DOUBLE):
         raise Unsupported("it changes values")
-    return node.value()
+    x = node.tensor(0)
+    return x if isinstance(x, Known) and x.scale is not None else node.value()

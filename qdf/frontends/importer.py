@@ -1,14 +1,12 @@
 """Walks an ONNX graph, folding what is constant and converting the rest."""
 
-from collections import Counter
-from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import TensorProto, helper, inliner, numpy_helper
+from onnx import TensorProto, helper, inliner
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Region, SSAValue
 from xdsl.transforms.dead_code_elimination import dce
@@ -18,7 +16,7 @@ from qdf.dialects.attributes import ValueAttr
 from qdf.dialects.core import FORMAT_VERSION, GraphOp, ReturnOp
 from qdf.dialects.types import real
 from qdf.errors import QdfError
-from qdf.frontends import elementwise, layers, movement, opaque, quantizers
+from qdf.frontends import elementwise, layers, movement, opaque, protos, quantizers
 from qdf.frontends.inputs import Inputs
 from qdf.frontends.node import CONVERTERS, SEES_CONSTANTS, Known, Node, Tensor, Unsupported
 
@@ -26,8 +24,13 @@ FAMILIES = elementwise, layers, movement, quantizers
 """Importing a family registers its converters."""
 DOMAINS = {"", "ai.onnx", "qonnx.custom_op.general", "onnx.brevitas", "finn.custom_op.general"}
 FLOATS = {TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16}
-ANY_TYPE = {"Cast", "Shape", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice"}
+INTEGERS = {getattr(TensorProto, f"{sign}INT{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)}
+ANY_TYPE = {"Cast", "Shape", "Size", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice"}
 """Other ops mean something else on integers, such as a division that truncates or a sum that wraps."""
+BY_PRODUCTS = {"Dropout", "MaxPool"}
+"""Their second outputs, a mask and indices, change nothing if they are not read."""
+MALFORMED = ValueError, LookupError, TypeError, AttributeError, VerifyException, onnx.shape_inference.InferenceError
+"""What a converter runs into when a node has the wrong inputs or attributes."""
 
 
 def load(path: Path) -> onnx.ModelProto:
@@ -39,17 +42,24 @@ def load(path: Path) -> onnx.ModelProto:
         raise QdfError(f"the external data of {path} cannot be read: {problem}") from problem
     if not model.graph.output:
         raise QdfError(f"{path} is not an ONNX model: it has no outputs")
+    names = [port.name for port in (*model.graph.input, *model.graph.output)]
+    names += (name for node in model.graph.node for name in (node.op_type, node.domain))
+    if any(isinstance(name, bytes) for name in names):  # which is how protobuf gives what is not UTF-8
+        raise QdfError(f"{path} is damaged: a name in it is not text")
     return model
 
 
 def input_ports(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
     """The real inputs: older exports list their parameters as inputs too."""
-    parameters = {tensor.name for tensor in model.graph.initializer}
+    parameters = protos.parameters(model.graph)
     return [port for port in model.graph.input if port.name not in parameters]
 
 
 def import_model(model: onnx.ModelProto, inputs: Inputs | None = None) -> ModuleOp:
-    model = inliner.inline_local_functions(model) if model.functions else model
+    try:
+        model = inliner.inline_local_functions(model) if model.functions else model
+    except (onnx.checker.ValidationError, RuntimeError) as problem:
+        raise QdfError(f"the model's functions are malformed: {problem}") from problem
     with np.errstate(all="ignore"):  # converters refuse what is not finite
         module = ModuleOp([_Importer(model).graph(inputs or Inputs())])
     dce(module)
@@ -62,20 +72,25 @@ class _Importer:
         self.block = Block()
         self.tensors: dict[str, Tensor] = {}
         self.kinds: dict[str, int] = {}
-        self.parameters = {tensor.name: tensor for tensor in model.graph.initializer}
+        self.parameters = protos.parameters(model.graph)
         self.opsets = [opset for opset in model.opset_import if opset.domain in ("", "ai.onnx", "ai.onnx.ml")]
-        self.names = Counter[str]()
+        self.read = {port.name for port in model.graph.output}.union(*map(protos.reads, model.graph.node))
+        self.names: set[str] = set()
 
     def graph(self, inputs: Inputs) -> GraphOp:
         ports, outputs = input_ports(self.model), [port.name for port in self.model.graph.output]
         inputs.require_names([port.name for port in ports])
+        self.kinds = {port.name: port.type.tensor_type.elem_type for port in ports}
+        for name, kind in self.kinds.items():
+            if kind not in {*FLOATS, *INTEGERS, TensorProto.BOOL}:
+                raise QdfError(f'the input "{name}" is not a tensor of numbers that NumPy can hold')
+        inputs.require_format([self.annotation(port.name) for port in ports])
         for port in ports:
-            self.kinds[port.name] = port.type.tensor_type.elem_type
             argument = self.block.insert_arg(real(inputs.shape(port)), len(self.block.args))
-            self.names[port.name] += 1
+            self.names.add(port.name)
             node = Node(port.name, "Input", [], {}, self.block)
             self.tensors[port.name] = inputs.declare(node, argument, self.annotation(port.name))
-        for proto in self.needed_nodes(outputs):
+        for proto in protos.needed_nodes(self.model.graph):
             self.convert(proto)
         self.block.add_op(ReturnOp.of([self.output(name) for name in outputs]))
         properties = {
@@ -94,27 +109,14 @@ class _Importer:
                     return entry.value
         return TensorProto.DataType.Name(self.kinds[name])
 
-    def needed_nodes(self, outputs: list[str]) -> list[onnx.NodeProto]:
-        """Those that the outputs depend on, producers first, and in the file's order if that is such an order."""
-        nodes = self.model.graph.node
-        producers = {name: index for index, proto in enumerate(nodes) for name in proto.output if name}
-        needs: dict[int, list[int]] = {}
-        pending = [producers[name] for name in outputs if name in producers]
-        while pending:
-            if (index := pending.pop()) not in needs:
-                needs[index] = [producers[name] for name in nodes[index].input if name in producers]
-                pending += needs[index]
-        in_order = all(earlier < index for index, before in needs.items() for earlier in before)
-        try:
-            return [nodes[index] for index in (sorted(needs) if in_order else TopologicalSorter(needs).static_order())]
-        except CycleError as cycle:
-            raise QdfError(f"the model has a cycle through {_name(nodes[cycle.args[1][0]])}") from cycle
-
     def tensor(self, name: str) -> Tensor:
         if name not in self.tensors:
             if name not in self.parameters:
                 raise QdfError(f'the model uses the tensor "{name}", which nothing defines')
-            self.define(name, Known(numpy_helper.to_array(self.parameters[name])), TensorProto.FLOAT)
+            try:
+                self.define(name, Known(protos.to_array(self.parameters[name])), TensorProto.FLOAT)
+            except MALFORMED as problem:
+                raise QdfError(f'the tensor "{name}" is damaged: {problem}') from problem
         return self.tensors[name]
 
     def define(self, name: str, tensor: Tensor, kind: int) -> None:
@@ -127,46 +129,60 @@ class _Importer:
             raise QdfError(f'the output "{name}" is a constant: it depends on no input')
         return tensor
 
+    def unique(self, name: str) -> str:
+        name = next(free for n in count(1) if (free := f"{name}#{n}" if n > 1 else name) not in self.names)
+        self.names.add(name)
+        return name
+
     def convert(self, proto: onnx.NodeProto) -> None:
-        name = _name(proto)
-        self.names[name] += 1
-        name += f"#{self.names[name]}" if self.names[name] > 1 else ""
+        name = self.unique(protos.name_of(proto))
         try:
             inputs = [self.tensor(tensor) if tensor else None for tensor in proto.input]
-            node = Node(name, proto.op_type, inputs, {a.name: _attribute(a) for a in proto.attribute}, self.block)
-            for output, result in zip(filter(None, proto.output), self.results(proto, node), strict=True):
+            node = Node(name, proto.op_type, inputs, protos.attributes(proto), self.block)
+            for output, result in zip(filter(None, proto.output), self.results(proto, node), strict=False):
                 self.define(output, *result)
-        except (ValueError, LookupError, TypeError, VerifyException, onnx.shape_inference.InferenceError) as problem:
+        except MALFORMED as problem:
             raise QdfError(f"{name} ({proto.op_type}) is malformed: {problem}") from problem
 
     def results(self, proto: onnx.NodeProto, node: Node) -> list[tuple[Tensor, int]]:
-        if node.op_type == "Constant" and "value" in node.attributes:
-            return [(Known(numpy_helper.to_array(node.attributes["value"])), TensorProto.FLOAT)]
-        constant = all(isinstance(tensor, Known | None) for tensor in node.inputs)
-        if self.has_converter(proto, constant):
+        if node.op_type == "Constant" and (stored := node.attributes.get("value", node.attributes.get("sparse_value"))):
+            return [(Known(protos.to_array(stored)), TensorProto.FLOAT)]
+        if node.op_type == "If" and isinstance(condition := node.tensor(0), Known):
+            return self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"])
+        tensors = {name: self.tensor(name) for name in protos.reads(proto)}
+        operands = [tensor for tensor in tensors.values() if not isinstance(tensor, Known)]
+        if self.has_converter(proto, constant=not operands):
             try:
-                kind = node.attributes["to"] if node.op_type == "Cast" else self.kinds[proto.input[0]]
-                return [(CONVERTERS[node.op_type](node), kind)]
+                return [(CONVERTERS[node.op_type](node), self.result_kind(proto, node))]
             except Unsupported as reason:
-                if proto.domain not in ("", "ai.onnx"):
+                if not protos.is_standard(proto):
                     raise QdfError(f"{node.name} ({node.op_type}) is not supported: {reason}") from reason
-        model = opaque.isolate(proto, node, self.kinds, self.opsets)
-        if constant:
-            return [(result, TensorProto.FLOAT) for result in opaque.fold(model, node)]
-        return opaque.run_on_host(model, node)
+        if not onnx.defs.has(node.op_type, "" if protos.is_standard(proto) else proto.domain):
+            domain = proto.domain or "ai.onnx"
+            raise QdfError(f"{node.name} is a {node.op_type} of the domain {domain}, which qdf does not know")
+        model = opaque.isolate(proto, tensors, self.kinds, self.opsets)
+        if operands:
+            return opaque.run_on_host(model, node, operands)
+        return [(result, TensorProto.FLOAT) for result in opaque.fold(model, node)]
+
+    def inline(self, branch: onnx.GraphProto) -> list[tuple[Tensor, int]]:
+        for name, stored in protos.parameters(branch).items():
+            self.define(name, Known(protos.to_array(stored)), TensorProto.FLOAT)
+        self.read.update([port.name for port in branch.output], *map(protos.reads, branch.node))
+        for proto in protos.needed_nodes(branch):
+            self.convert(proto)
+        return [(self.tensor(port.name), self.kinds[port.name]) for port in branch.output]
 
     def has_converter(self, proto: onnx.NodeProto, constant: bool) -> bool:
-        if proto.domain not in DOMAINS or proto.op_type not in CONVERTERS or any(proto.output[1:]):
+        if proto.domain not in DOMAINS or proto.op_type not in CONVERTERS:
             return False
-        if constant:
+        if any(name in self.read or proto.op_type not in BY_PRODUCTS for name in proto.output[1:] if name):
+            return False
+        if constant and protos.is_standard(proto):
             return proto.op_type in SEES_CONSTANTS
-        return proto.op_type in ANY_TYPE or self.kinds[proto.input[0]] in FLOATS
+        return proto.op_type in ANY_TYPE or not protos.is_standard(proto) or self.kinds[proto.input[0]] in FLOATS
 
-
-def _name(proto: onnx.NodeProto) -> str:
-    return proto.name or f"{proto.op_type}_{proto.output[0]}"
-
-
-def _attribute(attribute: onnx.AttributeProto) -> Any:
-    value = helper.get_attribute_value(attribute)
-    return value.decode() if isinstance(value, bytes) else value
+    def result_kind(self, proto: onnx.NodeProto, node: Node) -> int:
+        """A quantizer gives reals, whatever it takes."""
+        kind = node.attributes["to"] if node.op_type == "Cast" else self.kinds[proto.input[0]]
+        return kind if kind in FLOATS or protos.is_standard(proto) else TensorProto.FLOAT

@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 
 from qdf.dialects.types import shape_of
 from qdf.errors import QdfError
-from qdf.frontends.node import Node, along
+from qdf.frontends.node import Node, Unsupported, along
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
 
@@ -41,7 +41,7 @@ class Format:
         name, _, scale = text.partition(":")
         try:
             parsed = Format.of_type(name, float(Fraction(scale or 1)))
-        except (ValueError, ZeroDivisionError):
+        except (ValueError, ArithmeticError):
             parsed = None
         if parsed is None or parsed.scale <= 0:
             raise QdfError(f'"{text}" is not an input format', "write a type and a positive scale, such as uint8:1/255")
@@ -60,6 +60,11 @@ class Inputs:
     def require_names(self, names: list[str]) -> None:
         for name in {*self.shapes, *self.formats} - {"", *names}:
             raise QdfError(f'the model has no input "{name}"', f"its inputs are: {', '.join(names)}")
+
+    def require_format(self, annotations: list[str]) -> None:
+        declared = self.formats or any(map(Format.of_type, annotations))
+        if not declared and (self.mean, self.std) != (Inputs.mean, Inputs.std):
+            raise QdfError("--mean and --std need the input's format", "declare it, for example --input uint8:1/255")
 
     def shape(self, port: onnx.ValueInfoProto) -> Shape:
         """An open batch size is 1."""
@@ -83,14 +88,13 @@ class Inputs:
         """The input, as the integers that the user or the model declares it to be made of."""
         declared = self.formats.get(node.name) or self.formats.get("") or Format.of_type(annotation)
         if declared is None:
-            if (self.mean, self.std) != (Inputs.mean, Inputs.std):
-                raise QdfError(
-                    "--mean and --std need the input's format", "declare it, for example --input uint8:1/255"
-                )
             return x
         mean, std = (_per_channel(values, shape_of(x)) for values in (self.mean, self.std))
         scale, bias = declared.scale / std, (declared.bias - mean) / std
-        steps = node.quantize(node.affine(x, 1 / scale, -bias / scale), declared.range, declared=node.name)
+        try:
+            steps = node.quantize(node.affine(x, 1 / scale, -bias / scale), declared.range, declared=node.name)
+        except (Unsupported, ValueError) as problem:
+            raise QdfError(f'the scale of the input "{node.name}" is too small or too large') from problem
         return node.dequantize(steps, scale, bias)
 
 

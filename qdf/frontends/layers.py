@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import prod
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
@@ -30,10 +31,16 @@ def planar(sizes: Shape, height: int) -> Shape:
 
 
 def read_window(node: Node, image: Shape, kernel: Shape) -> Window:
-    kernel, pads = planar(kernel, 1), node.attributes.get("pads", (0, 0, 0, 0))
-    strides, dilations = (planar(node.attributes.get(name, (1, 1)), 1) for name in ("strides", "dilations"))
-    before, after = planar(pads[: len(pads) // 2], 0), planar(pads[len(pads) // 2 :], 0)
-    if (mode := node.attributes.get("auto_pad", "NOTSET")) != "NOTSET":
+    rank, mode = len(shape(node.value())) - 2, node.attributes.get("auto_pad") or "NOTSET"
+    strides, dilations = (node.attributes.get(name) or (1,) * rank for name in ("strides", "dilations"))
+    pads = node.attributes.get("pads") or (0, 0) * rank
+    if {len(strides), len(dilations), len(pads) / 2} != {rank} or min(*kernel, *strides, *dilations) < 1:
+        raise ValueError("each axis needs two pads, and a positive kernel size, stride and dilation")
+    if mode not in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"):
+        raise ValueError(f"{mode} is not a value of auto_pad")
+    kernel, strides, dilations = (planar(sizes, 1) for sizes in (kernel, strides, dilations))
+    before, after = planar(pads[:rank], 0), planar(pads[rank:], 0)
+    if mode != "NOTSET":
         spans = Window(kernel, dilations=dilations).spans
         needed = [(ceil_div(image[a], strides[a]) - 1) * strides[a] + spans[a] - image[a] for a in (0, 1)]
         totals = [0 if mode == "VALID" else max(total, 0) for total in needed]
@@ -61,6 +68,8 @@ def contract(node: Node, x: SSAValue, weights: Known, window: Window) -> SSAValu
 def convolution(node: Node) -> Tensor:
     def layer(x: SSAValue) -> SSAValue:
         weights = node.known(1).moved(lambda w: np.moveaxis(w if w.ndim == 4 else w[:, :, None], 1, -1))
+        if (channels := shape(weights)[-1] * node.attributes.get("group", 1)) != shape(x)[-1]:
+            raise ValueError(f"it has weights for {channels} channels, but gets {shape(x)[-1]}")
         y = contract(node, x, weights, read_window(node, shape(x)[1:3], shape(weights)[1:3]))
         return node.affine(y, bias=node.constant(2, default=0))
 
@@ -121,7 +130,8 @@ def sliding_pool(node: Node) -> Tensor:
 @converts("GlobalAveragePool", "GlobalMaxPool", "ReduceMean", "ReduceSum", "ReduceMax")
 def global_pool(node: Node) -> Tensor:
     sizes, is_global = shape(node.value()), node.op_type.startswith("Global")
-    axes = {axis % len(sizes) for axis in (range(2, len(sizes)) if is_global else node.setting("axes", 1, ()))}
+    given = range(2, len(sizes)) if is_global else node.setting("axes", 1, ())
+    axes = {normalize_axis_index(axis, len(sizes)) for axis in given}
     channel_axis = len(sizes) - 1 if 1 in axes else 1
     if not axes or axes & {0, channel_axis}:
         raise Unsupported("it reduces more than rows and columns")

@@ -1,8 +1,10 @@
 """Ops that read shapes or move elements."""
 
+from functools import partial
 from math import prod
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from qdf.dialects import qnn
 from qdf.dialects.core import TakeOp, take
@@ -13,6 +15,11 @@ from qdf.hardware.window import PADDING
 @converts("Shape", constants_too=True)
 def shape_of_tensor(node: Node) -> Tensor:
     return Known(np.array(shape(node.tensor(0))[node.attributes.get("start") : node.attributes.get("end")], np.int64))
+
+
+@converts("Size")
+def size_of_tensor(node: Node) -> Tensor:
+    return Known(np.array(prod(shape(node.value())), np.int64))
 
 
 @converts("Reshape", "Flatten", "Squeeze", "Unsqueeze", constants_too=True)
@@ -39,16 +46,19 @@ def transpose(node: Node) -> Tensor:
     return x.moved(lambda array: array.transpose(order)) if isinstance(x, Known) else node.transpose(x, order)
 
 
-@converts("Slice")
+@converts("Slice", constants_too=True)
 def slice_(node: Node) -> Tensor:
-    x, starts, ends = node.value(), node.setting("starts", 1), node.setting("ends", 2)
+    x, starts, ends = node.tensor(0), node.setting("starts", 1), node.setting("ends", 2)
     axes, steps = node.setting("axes", 3, range(len(starts))), node.setting("steps", 4, [1] * len(starts))
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         size = shape(x)[axis]
         indices = np.array(range(size)[max(start, -size) : end : step])
         if not len(indices):
             raise Unsupported("the slice is empty")
-        x = node.emit(TakeOp.to(x, axis % len(shape(x)), indices))
+        if isinstance(x, Known):
+            x = x.moved(partial(np.take, indices=indices, axis=axis))
+        else:
+            x = node.emit(TakeOp.to(x, axis % len(shape(x)), indices))
     return x
 
 
@@ -57,11 +67,15 @@ def pad(node: Node) -> Tensor:
     x, amounts, mode = node.value(), node.setting("pads", 1), node.attributes.get("mode", "constant")
     fill, rank = float(np.squeeze(node.setting("value", 2, 0))), len(shape(x))
     axes = node.setting("axes", 3, range(rank))
+    if mode not in ("constant", "reflect", "edge", "wrap"):
+        raise ValueError(f"{mode} is not a mode")
     if not np.isfinite(fill):
         raise Unsupported("its fill is not finite")
     for axis, before, after in zip(axes, amounts[: len(axes)], amounts[len(axes) :], strict=True):
         if before or after:
             kept = np.arange(max(-before, 0), shape(x)[axis] + min(after, 0))
+            if not len(kept):
+                raise Unsupported("it crops everything")
             options = {"constant_values": PADDING} if mode == "constant" else {}
             indices = np.pad(kept, (max(before, 0), max(after, 0)), mode, **options)  # type: ignore
             x = node.emit(TakeOp.to(x, axis % rank, indices))
@@ -73,7 +87,7 @@ def pad(node: Node) -> Tensor:
 def concat(node: Node) -> Tensor:
     """The sum of the parts, each padded with zeros to the whole."""
     parts = [node.tensor(index) for index in range(len(node.inputs))]
-    axis = node.attributes["axis"] % len(shape(parts[0]))
+    axis = normalize_axis_index(node.attributes["axis"], len(shape(parts[0])))
     ends = np.cumsum([shape(part)[axis] for part in parts])
     total, bias = None, np.zeros(())
     for part, end in zip(parts, ends, strict=True):

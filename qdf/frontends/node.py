@@ -68,6 +68,8 @@ class Node:
     def known(self, index: int) -> Known:
         if not isinstance(tensor := self.tensor(index), Known):
             raise Unsupported(f"input {index} is not a constant")
+        if np.isnan(tensor.values).any():
+            raise ValueError(f"input {index} is not finite")
         return tensor
 
     def has(self, index: int) -> bool:
@@ -90,8 +92,10 @@ class Node:
         scale, bias = np.asarray(scale, float), np.asarray(bias, float)
         if not (qnn.broadcasts(scale.shape, shape_of(x)) and qnn.broadcasts(bias.shape, shape_of(x))):
             raise Unsupported("a constant is larger than the tensor")
-        if not (np.isfinite(scale).all() and np.isfinite(bias).all()):
+        if np.isnan(scale).any() or np.isnan(bias).any():
             raise ValueError("a scale or a bias is not finite")
+        if np.isinf(scale).any() or np.isinf(bias).any():
+            raise Unsupported("a scale or a bias is infinite")
         if (scale == 1).all() and not bias.any():
             return x
         return self.emit(qnn.AffineOp.of([x], x.type, scale=scale, bias=bias))
@@ -107,7 +111,7 @@ class Node:
         return x if tuple(to) == shape_of(x) else self.emit(ReshapeOp.to(x, tuple(to)))
 
     def transpose(self, x: SSAValue, order: Sequence[int]) -> SSAValue:
-        return x if list(order) == list(range(len(order))) else self.emit(TransposeOp.to(x, tuple(order)))
+        return x if list(order) == list(range(len(shape_of(x)))) else self.emit(TransposeOp.to(x, tuple(order)))
 
 
 def along(values: Array, axis: int, rank: int) -> Array:
@@ -119,7 +123,7 @@ Converter = Callable[[Node], Tensor]
 CONVERTERS: dict[str, Converter] = {}
 """By op type. These see nodes with at least one input that is not a constant."""
 SEES_CONSTANTS: set[str] = set()
-"""The op types whose converters also take nodes of constants alone, which are otherwise folded as ONNX would."""
+"""The standard ops whose converters also take constants alone, which are otherwise folded as ONNX would."""
 
 
 def converts(*op_types: str, constants_too: bool = False) -> Callable[[Converter], Converter]:

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from xdsl.ir import SSAValue
 
 from qdf.dialects.host import HostOp, run_onnx
 from qdf.dialects.op import layer_location
@@ -19,47 +20,41 @@ IR_VERSION = 10
 
 
 def isolate(
-    proto: onnx.NodeProto, node: Node, kinds: Mapping[str, int], opsets: Sequence[onnx.OperatorSetIdProto]
+    proto: onnx.NodeProto,
+    tensors: Mapping[str, Tensor],
+    kinds: Mapping[str, int],
+    opsets: Sequence[onnx.OperatorSetIdProto],
 ) -> onnx.ModelProto:
-    """The node as a model of its own, with its constant inputs built in."""
-    tensors = {name: tensor for name, tensor in zip(proto.input, node.inputs, strict=True) if tensor is not None}
-    graph = helper.make_graph(
-        [proto],
-        "node",
-        [
-            helper.make_tensor_value_info(n, kinds[n], shape_of(t))
-            for n, t in tensors.items()
-            if not isinstance(t, Known)
-        ],
-        [helper.make_empty_tensor_value_info(name) for name in proto.output if name],
-        [numpy_helper.from_array(np.asarray(t.as_onnx), n) for n, t in tensors.items() if isinstance(t, Known)],
-    )
-    return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+    """The node as a model of its own, with the constants among the tensors that it reads built in."""
+    graph = helper.make_graph([proto], "node", [], [helper.make_empty_tensor_value_info(n) for n in proto.output if n])
+    for name, tensor in tensors.items():
+        if isinstance(tensor, Known):
+            values = np.asarray(tensor.as_onnx, helper.tensor_dtype_to_np_dtype(kinds[name]))
+            graph.initializer.append(numpy_helper.from_array(values, name))
+        else:
+            graph.input.append(helper.make_tensor_value_info(name, kinds[name], shape_of(tensor)))
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+    for entry in *model.graph.node, *model.opset_import:
+        entry.domain = "" if entry.domain == "ai.onnx" else entry.domain  # onnx looks up its ops by this name alone
+    return model
 
 
 def fold(model: onnx.ModelProto, node: Node) -> list[Known]:
-    return [Known(result) for result in run_onnx(model.SerializeToString(), [], f"{node.name} ({node.op_type})")]
+    results = run_onnx(model.SerializeToString(), [], f"{node.name} ({node.op_type})")
+    if not all(isinstance(result, np.ndarray) for result in results):
+        raise QdfError(f"{node.name} ({node.op_type}) is not supported: it gives something other than tensors")
+    return [Known(result) for result in results]
 
 
-def run_on_host(model: onnx.ModelProto, node: Node) -> list[tuple[Tensor, int]]:
+def run_on_host(model: onnx.ModelProto, node: Node, operands: Sequence[SSAValue]) -> list[tuple[Tensor, int]]:
     """Each result, with its ONNX element type."""
-    (proto,) = model.graph.node
-    if not onnx.defs.has(proto.op_type, proto.domain):
-        raise QdfError(
-            f"{node.name} is a {proto.op_type} of the domain {proto.domain or 'ai.onnx'}, which qdf does not know"
-        )
     model = onnx.shape_inference.infer_shapes(model, strict_mode=True)
     types = [output.type.tensor_type for output in model.graph.output]
     shapes = [tuple(dim.dim_value for dim in kind.shape.dim) for kind in types]
-    if not all(kind.HasField("shape") and all(sizes) for kind, sizes in zip(types, shapes, strict=True)):
+    if not all(kind.HasField("shape") for kind in types) or any(size < 1 for sizes in shapes for size in sizes):
         raise QdfError(f"the shape that {node.name} ({node.op_type}) gives is empty or depends on the data")
-    operands = dict.fromkeys(
-        (name, tensor)
-        for name, tensor in zip(proto.input, node.inputs, strict=True)
-        if not isinstance(tensor, Known | None)
-    )
     op = HostOp.of(
-        [tensor for _, tensor in operands],
+        operands,
         *map(real, shapes),
         op_type=node.op_type,
         products=_products(node, shapes[0]),

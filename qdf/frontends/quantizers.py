@@ -30,31 +30,40 @@ def read_rounding(node: Node, default: str) -> str:
     return rounding
 
 
-def single(values: Array) -> float:
-    if np.ptp(values):
-        raise ValueError("a parameter that must be one number varies")
-    return float(values.flat[0])
+def read_bits(node: Node, index: int) -> float:
+    if np.ptp(bits := node.constant(index)):
+        raise Unsupported("its bit width varies")
+    return float(bits.flat[0])
 
 
 def read_range(node: Node, index: int, narrow_default: int) -> Range:
-    bits, signed = single(node.constant(index)), bool(node.attributes.get("signed", 1))
+    bits, signed = read_bits(node, index), bool(node.attributes.get("signed", 1))
     if bits not in range(1, 49):
         raise ValueError(f"{bits:g} is not a bit width from 1 to 48")
     word, narrow = Range.of_word(int(bits), signed), node.attributes.get("narrow", narrow_default)
     return Range(word.lo + narrow, word.hi) if signed else Range(0, word.hi - narrow)
 
 
+def in_steps(x: Known, scale: Array, zero: Array) -> Array:
+    steps = x.as_onnx.astype(np.float32, copy=False) / scale.astype(np.float32) + zero.astype(np.float32)
+    if np.isnan(steps).any():
+        raise ValueError("it quantizes a NaN")
+    return steps
+
+
+def scaled(steps: Array, scale: Array) -> Known:
+    """steps · scale, kept as integers if the steps are whole."""
+    if (steps != np.rint(steps)).any():
+        return Known(np.asarray(steps * scale, np.float32))
+    return Known(steps.astype(np.min_scalar_type(-Range.of(steps).magnitude - 1)), scale)
+
+
 def quantize(node: Node, x: Tensor, scale: Array, zero: Array, values: Range | None, rounding: str) -> Tensor:
     """(round(x / scale + zero) - zero) · scale. With no range, the rounding is to ±1."""
     if isinstance(x, Known):
-        steps = x.as_onnx.astype(np.float32, copy=False) / scale.astype(np.float32) + zero.astype(np.float32)
-        if np.isnan(steps).any():
-            raise ValueError("it quantizes a NaN")
+        steps = in_steps(x, scale, zero)
         steps = np.where(steps >= 0, 1, -1) if values is None else ROUNDINGS[rounding](steps.clip(values.lo, values.hi))
-        if (zero % 1).any():
-            return Known((steps - zero) * scale)
-        steps = steps - zero if zero.any() else steps
-        return Known(steps.astype(np.min_scalar_type(-Range.of(steps).magnitude - 1)), scale)
+        return scaled(steps - zero if zero.any() else steps, scale)
     steps = node.affine(x, 1 / scale, zero)
     if values is None:
         return node.dequantize(count(node, steps, np.zeros(1)), 2 * scale, -(1 + zero) * scale)
@@ -65,18 +74,20 @@ def count(node: Node, x: SSAValue, thresholds: Array) -> SSAValue:
     return node.emit(qnn.CountOp.of([x], integer(shape(x), Range(0, len(thresholds))), thresholds=thresholds))
 
 
-@converts("Quant", "IntQuant", constants_too=True)
+@converts("Quant", "IntQuant")
 def quant(node: Node) -> Tensor:
-    bipolar = node.attributes.get("signed", 1) and single(node.constant(3)) == 1
+    bipolar = node.attributes.get("signed", 1) and read_bits(node, 3) == 1
     values = None if bipolar else read_range(node, 3, narrow_default=1)
     return quantize(node, node.tensor(0), read_scale(node, 1), node.constant(2), values, read_rounding(node, "ROUND"))
 
 
-@converts("BipolarQuant", constants_too=True)
+@converts("BipolarQuant")
 def bipolar_quant(node: Node) -> Tensor:
     """Unlike a 1-bit Quant, this takes the sign before it scales."""
-    signs, scale = quantize(node, node.tensor(0), np.ones(()), np.zeros(()), None, ""), node.constant(1)
-    return Known(signs.values, scale) if isinstance(signs, Known) else node.affine(signs, scale)
+    x, scale = node.tensor(0), node.constant(1)
+    if isinstance(x, Known):
+        return scaled(np.where(x.as_onnx >= 0, 1, -1), scale)
+    return node.dequantize(count(node, x, np.zeros(1)), 2 * scale, -scale)
 
 
 def round_first(node: Node, x: SSAValue) -> SSAValue:
@@ -94,19 +105,27 @@ def trunc(node: Node) -> Tensor:
         out_scale, values = read_scale(node, 4), read_range(node, 5, narrow_default=0)
         divisor = 2 ** np.round(np.log2(out_scale / scale))
         out_zero = zero / divisor
-    steps = node.dequantize(round_first(node, node.affine(node.value(), 1 / scale, zero)), 1 / divisor)
-    steps = node.quantize(steps, values, rounding=read_rounding(node, "FLOOR"))
-    return node.dequantize(steps, out_scale, -out_zero * out_scale)
+    x, rounding = node.tensor(0), read_rounding(node, "FLOOR")
+    if isinstance(x, Known):
+        whole = np.rint(in_steps(x, scale, zero)) / divisor
+        return scaled(ROUNDINGS[rounding](whole.clip(values.lo, values.hi)) - out_zero, out_scale)
+    steps = node.dequantize(round_first(node, node.affine(x, 1 / scale, zero)), 1 / divisor)
+    return node.dequantize(node.quantize(steps, values, rounding=rounding), out_scale, -out_zero * out_scale)
 
 
 @converts("MultiThreshold")
 def multi_threshold(node: Node) -> Tensor:
-    x, table = node.value(), node.constant(1)
+    x, table = node.tensor(0), node.constant(1)
+    if table.ndim != 2:
+        raise ValueError("its thresholds are not a matrix")
     rank = len(shape(x))
     layout = node.attributes.get("data_layout") or {3: "NWC"}.get(rank, "NC")
-    axis = -1 if layout.endswith("C") and len(layout) == rank else 1
-    counts = count(node, x, np.stack([along(column, axis, rank) for column in table.T]))
-    return node.dequantize(counts, node.attributes.get("out_scale", 1.0), node.attributes.get("out_bias", 0.0))
+    axis = min(layout.index("C") if "C" in layout else 1, rank - 1)
+    thresholds = np.stack([along(column, axis, rank) for column in table.T])
+    scale, bias = node.attributes.get("out_scale", 1.0), node.attributes.get("out_bias", 0.0)
+    if isinstance(x, Known):
+        return scaled(scale * np.sum([x.as_onnx >= step for step in thresholds], axis=0) + bias, np.ones(()))
+    return node.dequantize(count(node, x, thresholds), scale, bias)
 
 
 @converts("QuantAvgPool2d")

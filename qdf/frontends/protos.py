@@ -1,0 +1,66 @@
+"""Reads ONNX's messages as exporters write them: unnamed, unsorted, sparse, and with graphs inside nodes."""
+
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array
+
+Stored = onnx.TensorProto | onnx.SparseTensorProto
+
+
+def name_of(node: onnx.NodeProto) -> str:
+    return node.name or f"{node.op_type}_{node.output[0]}"
+
+
+def is_standard(node: onnx.NodeProto) -> bool:
+    return node.domain in ("", "ai.onnx")
+
+
+def attributes(node: onnx.NodeProto) -> dict[str, Any]:
+    values = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+    return {name: value.decode() if isinstance(value, bytes) else value for name, value in values.items()}
+
+
+def parameters(graph: onnx.GraphProto) -> dict[str, Stored]:
+    return {t.name: t for t in graph.initializer} | {t.values.name: t for t in graph.sparse_initializer}
+
+
+def to_array(tensor: Stored) -> Array:
+    if isinstance(tensor, onnx.TensorProto):
+        return numpy_helper.to_array(tensor)
+    values, places = to_array(tensor.values), to_array(tensor.indices)
+    dense = np.zeros(tuple(tensor.dims), values.dtype)
+    dense.flat[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), dense.shape)] = values
+    return dense
+
+
+def reads(node: onnx.NodeProto) -> list[str]:
+    """Its inputs, and the tensors that its branches or its body take from around it."""
+    names = list(node.input)
+    for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
+        own = {*parameters(graph), *(port.name for port in graph.input), *(n for op in graph.node for n in op.output)}
+        used = [*(name for inner in graph.node for name in reads(inner)), *(port.name for port in graph.output)]
+        names += (name for name in used if name not in own)
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+    """Those that the outputs depend on, producers first, and in the file's order if that is such an order."""
+    nodes = graph.node
+    producers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
+    needs: dict[int, list[int]] = {}
+    pending = [producers[port.name] for port in graph.output if port.name in producers]
+    while pending:
+        if (index := pending.pop()) not in needs:
+            needs[index] = [producers[name] for name in reads(nodes[index]) if name in producers]
+            pending += needs[index]
+    in_order = all(earlier < index for index, before in needs.items() for earlier in before)
+    try:
+        return [nodes[index] for index in (sorted(needs) if in_order else TopologicalSorter(needs).static_order())]
+    except CycleError as cycle:
+        raise QdfError(f"the model has a cycle through {name_of(nodes[cycle.args[1][0]])}") from cycle

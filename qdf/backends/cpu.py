@@ -18,7 +18,7 @@ CHUNK_ELEMENTS = 2**18
 def require_names(arrays: Mapping[str, Array], names: Sequence[str]) -> None:
     for name in names:
         if name not in arrays:
-            raise QdfError(f'no array is named "{name}", as the model\'s input is', f"found: {', '.join(arrays)}")
+            raise QdfError(f'there is no array for the input "{name}"', f"found: {', '.join(arrays) or 'none'}")
 
 
 def to_frames(graph: GraphOp, arrays: Mapping[str, Array]) -> list[Array]:
@@ -26,8 +26,8 @@ def to_frames(graph: GraphOp, arrays: Mapping[str, Array]) -> list[Array]:
     require_names(arrays, graph.inputs.data)
     frames = []
     for name, argument in zip(graph.inputs.data, graph.block.args, strict=True):
-        array, shape = arrays[name], shape_of(argument) or (1,)
-        if array.shape[1:] != shape[1:] or not array.shape or not len(array) or len(array) % shape[0]:
+        array, shape = np.atleast_1d(arrays[name]), shape_of(argument) or (1,)
+        if array.shape[1:] != shape[1:] or not len(array) or len(array) % shape[0]:
             batches = "N" if shape[0] == 1 else f"N·{shape[0]}"
             expected = ", ".join(map(str, [batches, *shape[1:]]))
             raise QdfError(f'the input "{name}" has the shape {list(array.shape)}, but the model takes [{expected}]')

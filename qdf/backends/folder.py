@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Mapping
+from os.path import lexists
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.utils.exceptions import ParseError, VerifyException
+from xdsl.utils.exceptions import ParseError
 
+from qdf.dialects.core import graph_of
 from qdf.dialects.text import from_text
 from qdf.errors import QdfError
 
@@ -30,49 +32,58 @@ class Folder:
     def owned(self) -> set[str]:
         if not (self.path / MANIFEST).exists():
             return set()
-        manifest = self.json(MANIFEST)
-        if manifest.get("format_version") != FORMAT_VERSION:
-            raise QdfError(f"{self.path} is a build folder of version {manifest.get('format_version')}", "upgrade qdf")
-        return {name for name in manifest["files"] if not Path(name).is_absolute() and ".." not in Path(name).parts}
+        match self.json(MANIFEST):
+            case {"format_version": int(version)} if version > FORMAT_VERSION:
+                raise QdfError(f"{self.path} is a build folder of version {version}", "upgrade qdf")
+            case {"files": list(names)} if all(isinstance(name, str) for name in names):
+                return {name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts}
+        raise self._damaged(MANIFEST, "it does not list files")
 
     def json(self, name: str) -> Any:
         try:
             return json.loads((self.path / name).read_bytes())
         except ValueError as problem:
-            raise QdfError(f"{self.path / name} is damaged: {problem}") from problem
+            raise self._damaged(name, problem) from problem
 
     def module(self, name: str) -> ModuleOp:
+        content = (self.path / name).read_bytes()
         try:
-            return from_text((self.path / name).read_text("utf-8"), name)
-        except (ParseError, VerifyException, UnicodeDecodeError) as problem:
-            cause = problem.msg if isinstance(problem, ParseError) else problem
-            raise QdfError(f"{self.path / name} is damaged: {cause}") from problem
+            graph_of(module := from_text(content.decode(), name))
+        except Exception as problem:  # a property of the wrong form can fail a verifier in any way
+            raise self._damaged(name, problem.msg if isinstance(problem, ParseError) else problem) from problem
+        return module
+
+    def _damaged(self, name: str, cause: object) -> QdfError:
+        way_out = "build it again" + ", into a new folder" * (name == MANIFEST)
+        return QdfError(f"{self.path / name} is damaged: {' '.join(str(cause).split())}", way_out)
 
     def write(self, files: Mapping[str, str], keep_others: bool = False) -> None:
         """Everything is written aside first, so that a failure, such as a full disk, leaves the folder as it was."""
         owned = self.owned()
-        for name in files.keys() - owned:
-            if (self.path / name).exists():
-                raise QdfError(
-                    f"{self.path / name} is in the way, and qdf did not write it", "move it, or choose another folder"
-                )
-        stale = set[str]() if keep_others else owned - files.keys()
-        self.path.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=self.path, prefix=".qdf-") as aside:
-            # While files move, the manifest lists the old and the new, so that the next build can finish the job.
-            steps = [
-                (MANIFEST, _manifest(owned | files.keys())),
-                *files.items(),
-                (MANIFEST, _manifest((owned | files.keys()) - stale)),
-            ]
-            for index, (name, text) in enumerate(steps):
-                Path(aside, str(index)).write_text(text, "utf-8", newline="\n")
-                (self.path / name).parent.mkdir(exist_ok=True)
-            for index, (name, _) in enumerate(steps):
-                if index == len(steps) - 1:
-                    for old in stale:
-                        (self.path / old).unlink(missing_ok=True)
-                Path(aside, str(index)).replace(self.path / name)
+        both, stale = owned | files.keys(), set[str]() if keep_others else owned - files.keys()
+        self._require_room(both, owned)
+        # While files move, the manifest lists the old and the new, so that the next build can finish the job.
+        steps = [(MANIFEST, _manifest(both)), *files.items(), (MANIFEST, _manifest(both - stale))]
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=self.path, prefix=".qdf-") as aside:
+                for index, (_, text) in enumerate(steps):
+                    Path(aside, str(index)).write_text(text, "utf-8", newline="\n")
+                for index, (name, _) in enumerate(steps):
+                    if index == len(steps) - 1:
+                        for old in stale:
+                            (self.path / old).unlink(missing_ok=True)
+                    (self.path / name).parent.mkdir(exist_ok=True)
+                    Path(aside, str(index)).replace(self.path / name)
+        except OSError as problem:
+            raise QdfError(f"{self.path} cannot be written: {problem.strerror}") from problem
+
+    def _require_room(self, names: set[str], owned: set[str]) -> None:
+        folders = {self.path / parent for name in names for parent in Path(name).parents}
+        files = {self.path / name for name in owned}
+        for path in sorted(folders | {self.path / name for name in names}):
+            if lexists(path) and not (path.is_dir() if path in folders else path in files and not path.is_dir()):
+                raise QdfError(f"{path} is in the way, and qdf did not write it", "move it, or choose another folder")
 
 
 def _manifest(files: set[str]) -> str:

@@ -11,22 +11,28 @@ from qdf.dialects.op import layer_of, users
 from qdf.dialects.types import IntType
 
 DECLARE = "declare the input's format, for example --input uint8:1/255"
+FLOAT_WEIGHTS = "its weights are not quantized"
+QUANTIZE = "quantize the network, for example with Brevitas, and export it as QONNX"
 
 
 def host_layers(graph: GraphOp) -> list[dict[str, Any]]:
     """The ops that do more than lead into or out of the device. Those between two partitions have `splits`."""
     origins: dict[SSAValue, str] = {
-        argument: f'its input "{name}" is not quantized; {DECLARE}'
+        argument: f'its input "{name}" is not quantized'
         for argument, name in zip(graph.block.args, graph.inputs.data, strict=True)
     }
+    ways_out = dict.fromkeys(origins.values(), DECLARE) | {FLOAT_WEIGHTS: QUANTIZE}
     after_device, before_device = _connected(graph)
-    layers = []
+    layers: list[dict[str, Any]] = []
     for op in graph.steps:
         inherited = next((origins[operand] for operand in op.operands if operand in origins), None)
         splits, cause = op in after_device and op in before_device, _cause(op)
         if cause and (splits or isinstance(op, HostOp | qnn.ConvOp)) or inherited and op.macs:
-            reason = cause or inherited
-            layers.append({"name": layer_of(op), "op": _kind(op), "reason": reason, "macs": op.macs, "splits": splits})
+            reason = cause or inherited or ""
+            why = {"reason": reason, "help": ways_out.get(reason)}
+            layer = {"name": layer_of(op), "op": _kind(op), **why, "macs": op.macs, "splits": splits}
+            if layer not in layers:  # a node such as Pad becomes one op for each axis
+                layers.append(layer)
         if not isinstance(op, DeviceOp | qnn.Quantizer) and not isinstance(op.results[0].type, IntType):
             origin = f"its input, from {layer_of(op)}, is not quantized" if cause else inherited
             origins |= dict.fromkeys(op.results, origin) if origin else {}
@@ -42,7 +48,7 @@ def _cause(op: Operation) -> str | None:
     if isinstance(op, HostOp):
         return f"the device has no kernel for this {op.op_type.data}"
     if isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "f":
-        return "its weights are not quantized"
+        return FLOAT_WEIGHTS
     if isinstance(op, qnn.TanhOp | qnn.LeakyReluOp):
         return "the device computes only monotone functions that lead straight into a quantizer"
     if isinstance(op, MoveOp) and isinstance(op.result.type, IntType):

@@ -1,9 +1,8 @@
 """Named arrays in `.npz` files."""
 
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -12,11 +11,13 @@ from qdf.hardware.integers import Array
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
-    try:
-        with np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as arrays:
-            return {name: np.asarray(array) for name, array in arrays.items()}
-    except (BadZipFile, ValueError, EOFError, zlib.error) as problem:
-        raise QdfError(f"{path} is not an .npz file of numbers: {problem}", "write it with numpy.savez") from problem
+    with path.open("rb") as file:
+        try:
+            return {name: np.asarray(array) for name, array in np.lib.npyio.NpzFile(file).items()}
+        except Exception as problem:  # zipfile, its codecs and NumPy each have their own
+            raise QdfError(
+                f"{path} is not an .npz file of numbers: {problem}", "write it with numpy.savez"
+            ) from problem
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:

@@ -35,8 +35,9 @@ def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass) -> di
 
 
 def _require_device(design: GraphOp) -> None:
-    if not design.devices:
-        layers = host_layers(design)
-        first = next((layer for layer in layers if layer["macs"]), layers[0] if layers else None)
-        cause = f"{first['name']} cannot run on it: {first['reason']}" if first else "the model has no quantized layer"
-        raise QdfError(f"nothing would run on the device; {cause}")
+    if design.devices:
+        return
+    if not (layers := host_layers(design)):
+        raise QdfError("nothing would run on the device; the model has no quantized layer")
+    first = next((layer for layer in layers if layer["macs"]), layers[0])
+    raise QdfError(f"nothing would run on the device; {first['name']} cannot: {first['reason']}", first["help"])

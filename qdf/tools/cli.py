@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Sequence
 from math import isfinite
 from pathlib import Path
+from typing import NoReturn
 
 from qdf.errors import QdfError
 
@@ -15,8 +16,8 @@ EXAMPLES = """examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
     try:
+        arguments = _parser().parse_args(argv)
         arguments.command(arguments)
     except QdfError as problem:
         print(f"error: {problem}", file=sys.stderr)
@@ -24,13 +25,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as problem:
         print(f"error: {problem.filename or 'a file'}: {problem.strerror or problem}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("error: this machine has too little memory for the model's tensors", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise QdfError(message, f"see {self.prog} --help")
+
+
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
+    parser = _Parser(
         "qdf",
         description="Compiles a quantized ONNX network into a streaming FPGA accelerator.",
         epilog=EXAMPLES,

@@ -6,6 +6,7 @@ from pathlib import Path
 from qdf.backends import cpu
 from qdf.backends.folder import DESIGN, Folder
 from qdf.dialects.core import graph_of
+from qdf.errors import QdfError
 from qdf.hardware.integers import Array
 from qdf.tools.simulator import Simulator
 
@@ -18,9 +19,11 @@ def run_model(path: Path, arrays: Mapping[str, Array]) -> dict[str, Array]:
     model, shapes = load(path), {}
     cpu.require_names(arrays, [port.name for port in input_ports(model)])
     for port in input_ports(model):
-        given, dims = (1, *arrays[port.name].shape[1:]), port.type.tensor_type.shape.dim
-        sizes = [dim.dim_value for dim in dims] if port.type.tensor_type.HasField("shape") else [0] * len(given)
-        shapes[port.name] = tuple(size if size > 0 else (*given, *[1] * len(sizes))[a] for a, size in enumerate(sizes))
+        given, kind = arrays[port.name].shape, port.type.tensor_type
+        sizes = [dim.dim_value for dim in kind.shape.dim] if kind.HasField("shape") else [0] * len(given)
+        if any(size < 1 for size in sizes[1:]) and (len(given) != len(sizes) or 0 in given):
+            raise QdfError(f'the input "{port.name}" has the shape {list(given)}, but needs {len(sizes)} sizes above 0')
+        shapes[port.name] = tuple(size if size > 0 else given[axis] if axis else 1 for axis, size in enumerate(sizes))
     return cpu.run(graph_of(import_model(model, Inputs(shapes))), arrays)
 
 

@@ -25,8 +25,11 @@ def build_summary(folder: Path, report: dict[str, Any]) -> str:
 
 def host_warnings(report: dict[str, Any]) -> list[str]:
     """For host layers that cost the user something: a softmax at the end does not."""
-    return [
-        f"{layer['name']} runs on the host{', between two partitions' * layer['splits']}: {layer['reason']}"
-        for layer in report["host_layers"]
-        if layer["splits"] or layer["macs"]
-    ]
+    return [_warning(layer) for layer in report["host_layers"] if layer["splits"] or layer["macs"]]
+
+
+def _warning(layer: dict[str, Any]) -> str:
+    # A transpose may only prepare the layout for a layer that is itself on the device.
+    what = f"a transpose at {layer['name']}" if layer["op"] == "transpose" else layer["name"]
+    cause = f"{what} runs on the host{', between two partitions' * layer['splits']}: {layer['reason']}"
+    return f"{cause}\n  help: {layer['help']}" if layer["help"] else cause

@@ -3,21 +3,25 @@
 import base64
 import dataclasses
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote, unquote
 
 import numpy as np
-from xdsl.ir import Data
-from xdsl.irdl import irdl_attr_definition
+from xdsl.ir import Attribute, Data
+from xdsl.irdl import AttrConstraint, irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
 
 READABLE_ELEMENTS = 64
 Record = TypeVar("Record")
+Held = TypeVar("Held", bound=Data[Any])
 
 
 def escape(text: str) -> str:
@@ -62,11 +66,41 @@ class ValueAttr(Data[Any]):
         printer.print_string(f"<{_format(self.data)}>")
 
 
+@dataclass(frozen=True)
+class _Holding(AttrConstraint[Held]):
+    holder: type[Held]
+    description: str
+    test: Callable[[Any], bool]
+
+    def verify(self, attr: Attribute, constraint_context: Any) -> None:
+        if not (isinstance(attr, self.holder) and self.test(attr.data)):
+            raise VerifyException(f"expected {self.description}")
+
+    def get_bases(self) -> set[type[Attribute]]:
+        return {self.holder}
+
+    def mapping_type_vars(self, type_var_mapping: Any) -> "_Holding[Held]":
+        return self
+
+
+def _is_tuple_of(kind: type, value: Any) -> bool:
+    return isinstance(value, tuple) and all(isinstance(item, kind) for item in value)
+
+
+INTEGER = _Holding(ValueAttr, "an integer", lambda value: isinstance(value, int))
+NUMBER = _Holding(ValueAttr, "a number", lambda value: isinstance(value, int | float))
+TEXT = _Holding(ValueAttr, "a string", lambda value: isinstance(value, str))
+INTEGERS = _Holding(ValueAttr, "a list of integers", lambda value: _is_tuple_of(int, value))
+TEXTS = _Holding(ValueAttr, "a list of strings", lambda value: _is_tuple_of(str, value))
+
+
 class Constant:
     """An array that compares by content. Integers are kept in the narrowest type, and reals as float64."""
 
     def __init__(self, array: Any) -> None:
         array = np.asarray(array)
+        if not array.size or array.dtype.kind not in "biuf":
+            raise ValueError("it is empty, or does not hold numbers of at most 64 bits")
         if array.dtype.kind == "f":
             kind = np.dtype(np.float64)
         else:
@@ -129,6 +163,15 @@ class ArrayAttr(Data[Constant]):
             printer.print_string(f'<{array.dtype} {_format(array.shape)} "{content}">')
 
 
+STACK = _Holding(ArrayAttr, "a list of constants", lambda constant: constant.array.ndim > 0)
+
+
+def integers(rank: int) -> AttrConstraint[ArrayAttr]:
+    return _Holding(
+        ArrayAttr, f"integers of rank {rank}", lambda held: held.array.dtype.kind == "i" and held.array.ndim == rank
+    )
+
+
 class RecordAttr(Data[Record], Generic[Record]):
     """A frozen dataclass, printed as those of its fields that differ from their defaults."""
 
@@ -155,3 +198,7 @@ class RecordAttr(Data[Record], Generic[Record]):
 class WindowAttr(RecordAttr[Window]):
     name = "qdf.window"
     record = Window
+
+    def verify(self) -> None:
+        if not all(_is_tuple_of(int, pair) and len(pair) == 2 for pair in vars(self.data).values()):
+            raise VerifyException("each field of a window is a pair of integers")

@@ -23,7 +23,15 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 
-from qdf.dialects.attributes import ArrayAttr, ValueAttr, WindowAttr
+from qdf.dialects.attributes import (
+    INTEGER,
+    INTEGERS,
+    TEXTS,
+    ArrayAttr,
+    ValueAttr,
+    WindowAttr,
+    integers,
+)
 from qdf.dialects.op import Op, layer_of, require
 from qdf.dialects.types import IntType, RealType, StreamType, TensorType, range_of, shape_of, stream_of, type_of
 from qdf.hardware.integers import Array, Range
@@ -76,10 +84,10 @@ class GraphOp(BodyOp):
     """A whole model. Its inputs and outputs have their ONNX names and layouts; `output_types` are NumPy's names."""
 
     name = "qdf.graph"
-    version = opt_prop_def(ValueAttr)
-    inputs = prop_def(ValueAttr, default_value=ValueAttr(("x",)))
-    outputs = prop_def(ValueAttr, default_value=ValueAttr(("y",)))
-    output_types = prop_def(ValueAttr, default_value=ValueAttr(("float32",)))
+    version = opt_prop_def(INTEGER)
+    inputs = prop_def(TEXTS, default_value=ValueAttr(("x",)))
+    outputs = prop_def(TEXTS, default_value=ValueAttr(("y",)))
+    output_types = prop_def(TEXTS, default_value=ValueAttr(("float32",)))
 
     @property
     def devices(self) -> list["DeviceOp"]:
@@ -103,9 +111,10 @@ class DeviceOp(BodyOp):
     outputs = var_result_def(IntType)
 
     def verify_(self) -> None:
-        inside = [*self.block.args, *self.returned]
-        described = [[(shape_of(v), range_of(v)) for v in side] for side in (inside, [*self.inputs, *self.outputs])]
-        require(described[0] == described[1], "the body's shapes and ranges differ from the operands' and results'")
+        inside, outside = [*self.block.args, *self.returned], [*self.inputs, *self.outputs]
+        described = [[(shape_of(value), range_of(value)) for value in side] for side in (inside, outside)]
+        agree = described[0] == described[1] and len(self.inputs) == len(self.block.args)
+        require(agree, "the body's shapes and ranges differ from the operands' and results'")
         for port in (stream_of(value) for value in inside if isinstance(value.type, StreamType)):
             require(port.channels % port.lanes == 0, f"a port's {port.lanes} lanes do not divide its channels")
         super().verify_()
@@ -166,8 +175,8 @@ class Reshape(MoveOp):
 class Take(MoveOp):
     """Picks `indices` along `axis`; -1 picks a zero. Slices, pads and channel shuffles are all this."""
 
-    axis = prop_def(ValueAttr)
-    indices = prop_def(ArrayAttr)
+    axis = prop_def(INTEGER)
+    indices = prop_def(integers(1))
 
     @property
     def size(self) -> int:
@@ -203,7 +212,7 @@ class ReshapeOp(Reshape):
 @irdl_op_definition
 class TransposeOp(MoveOp):
     name = "qdf.transpose"
-    order = prop_def(ValueAttr)
+    order = prop_def(INTEGERS)
 
     @staticmethod
     def to(source: SSAValue, order: Shape) -> "TransposeOp":

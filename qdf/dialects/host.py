@@ -8,7 +8,7 @@ import numpy as np
 from xdsl.irdl import irdl_op_definition, prop_def, traits_def, var_operand_def, var_result_def
 from xdsl.traits import Pure
 
-from qdf.dialects.attributes import ArrayAttr, ValueAttr
+from qdf.dialects.attributes import INTEGER, TEXT, ValueAttr, integers
 from qdf.dialects.op import Op, layer_of
 from qdf.dialects.types import RealType
 from qdf.errors import QdfError
@@ -22,9 +22,9 @@ class HostOp(Op):
     name = "qnn.host"
     inputs = var_operand_def(RealType)
     outputs = var_result_def(RealType)
-    op_type = prop_def(ValueAttr)
-    products = prop_def(ValueAttr, default_value=ValueAttr(0))
-    model = prop_def(ArrayAttr)
+    op_type = prop_def(TEXT)
+    products = prop_def(INTEGER, default_value=ValueAttr(0))
+    model = prop_def(integers(1))
     traits = traits_def(Pure())
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def
 
-from qdf.dialects.attributes import ArrayAttr, ValueAttr
+from qdf.dialects.attributes import INTEGER, INTEGERS, ArrayAttr, ValueAttr, integers
 from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
 from qdf.dialects.types import WIDEST, IntType, range_of, shape_of
@@ -21,7 +21,7 @@ from qdf.hardware.thresholder import Thresholder
 
 
 class Padded(Windowed):
-    fill = prop_def(ValueAttr, default_value=ValueAttr(0))
+    fill = prop_def(INTEGER, default_value=ValueAttr(0))
 
     def verify_(self) -> None:
         padded = range_of(self.operands[0]).including(0)
@@ -73,16 +73,16 @@ class Requantizer(TensorOp):
 
     def require_table(self, table: Array) -> None:
         *pixels, channels = shape_of(self.result)
-        fits = table.ndim == 2 and table.shape[0] in (1, prod(pixels)) and table.shape[1] in (1, channels)
-        require(fits and table.dtype.kind == "i", "a table is not integers of [pixels or 1, channels or 1]")
+        fits = table.shape[0] in (1, prod(pixels)) and table.shape[1] in (1, channels)
+        require(fits, "a table is not [pixels or 1, channels or 1]")
 
 
 class Thresholding(Requantizer):
     """Counts the thresholds that the operand reaches: up from the result's lowest value, or, where `falling`, down
     from its highest. Thresholds are [pixels, channels, steps], ascending."""
 
-    thresholds = prop_def(ArrayAttr)
-    falling = prop_def(ArrayAttr, default_value=ArrayAttr.get([[0]]))
+    thresholds = prop_def(integers(3))
+    falling = prop_def(integers(2), default_value=ArrayAttr.get([[0]]))
 
     def evaluate(self, *operands: Array) -> Array:
         values, table, result = self.rows(operands[0]), self.thresholds.array, range_of(self.result)
@@ -121,11 +121,11 @@ class Scaling(Requantizer):
     With `ties_to_even`, an odd result loses one if the shift discarded only zeros.
     """
 
-    multipliers = prop_def(ArrayAttr)
-    drops = prop_def(ValueAttr)
-    bias = prop_def(ArrayAttr, default_value=ArrayAttr.get([[0]]))
-    shift = prop_def(ValueAttr, default_value=ValueAttr(0))
-    ties_to_even = prop_def(ValueAttr, default_value=ValueAttr(0))
+    multipliers = prop_def(integers(3))
+    drops = prop_def(INTEGERS)
+    bias = prop_def(integers(2), default_value=ArrayAttr.get([[0]]))
+    shift = prop_def(INTEGER, default_value=ValueAttr(0))
+    ties_to_even = prop_def(INTEGER, default_value=ValueAttr(0))
 
     def unclamped(self, terms: list[Array]) -> Array:
         multipliers, shift = self.multipliers.array, self.shift.data

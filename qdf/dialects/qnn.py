@@ -11,7 +11,7 @@ import numpy as np
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, var_operand_def
 
-from qdf.dialects.attributes import ArrayAttr, ValueAttr
+from qdf.dialects.attributes import NUMBER, STACK, TEXT, ArrayAttr, ValueAttr
 from qdf.dialects.core import TensorOp
 from qdf.dialects.host import HostOp
 from qdf.dialects.op import require
@@ -85,11 +85,15 @@ class AffineOp(Function):
 @irdl_op_definition
 class ClampOp(Function):
     name = "qnn.clamp"
-    lo = prop_def(ValueAttr, default_value=ValueAttr(-np.inf))
-    hi = prop_def(ValueAttr, default_value=ValueAttr(np.inf))
+    lo = prop_def(NUMBER, default_value=ValueAttr(-np.inf))
+    hi = prop_def(NUMBER, default_value=ValueAttr(np.inf))
 
     def evaluate(self, *operands: Array) -> Array:
         return np.clip(operands[0], self.lo.data, self.hi.data)
+
+    def verify_(self) -> None:
+        require(self.lo.data <= self.hi.data, "the lower bound is above the upper")
+        super().verify_()
 
 
 @irdl_op_definition
@@ -148,8 +152,8 @@ class QuantizeOp(Quantizer):
     """
 
     name = "qnn.quantize"
-    rounding = prop_def(ValueAttr, default_value=ValueAttr("half_even"))
-    declared = opt_prop_def(ValueAttr)
+    rounding = prop_def(TEXT, default_value=ValueAttr("half_even"))
+    declared = opt_prop_def(TEXT)
 
     def evaluate(self, *operands: Array) -> Array:
         values, steps = range_of(self.result), round_steps(operands[0], self.rounding.data)
@@ -175,7 +179,7 @@ class CountOp(Quantizer):
     """How many of the thresholds the operand reaches."""
 
     name = "qnn.count"
-    thresholds = prop_def(ArrayAttr)
+    thresholds = prop_def(STACK)
     STACKED: ClassVar[str | None] = "thresholds"
 
     def evaluate(self, *operands: Array) -> Array:
@@ -198,7 +202,7 @@ class DequantizeOp(Elementwise):
     name = "qnn.dequantize"
     terms = var_operand_def(IntType)
     result = result_def(RealType)
-    scales = prop_def(ArrayAttr)
+    scales = prop_def(STACK)
     bias = prop_def(ArrayAttr, default_value=ArrayAttr.get(0.0))
     STACKED: ClassVar[str | None] = "scales"
 

@@ -10,7 +10,7 @@ from xdsl.ir import Dialect, SSAValue, Use
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def, var_result_def
 
 from qdf.dialects import qint
-from qdf.dialects.attributes import ValueAttr
+from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ValueAttr
 from qdf.dialects.core import DeviceOp, MoveOp, Reshape, Take, TensorOp
 from qdf.dialects.op import Op, layer_of, require
 from qdf.dialects.types import StreamType, range_of, shape_of, stream_of
@@ -51,8 +51,8 @@ class OneStreamOp(EngineOp, TensorOp):
 
 class SlidingOp(OneStreamOp, Windowed):
     source = operand_def(StreamType)
-    taps = prop_def(ValueAttr, default_value=ValueAttr((1, 1)))
-    depth = prop_def(ValueAttr, default_value=ValueAttr(0))
+    taps = prop_def(INTEGERS, default_value=ValueAttr((1, 1)))
+    depth = prop_def(INTEGER, default_value=ValueAttr(0))
 
     @property
     def engine(self) -> Sliding:
@@ -75,8 +75,8 @@ class SlidingOp(OneStreamOp, Windowed):
 @irdl_op_definition
 class ConvOp(SlidingOp, qint.IntegerConvolution):
     name = "qstream.conv"
-    arithmetic = prop_def(ValueAttr, default_value=ValueAttr("lut"))
-    memory = prop_def(ValueAttr, default_value=ValueAttr("logic"))
+    arithmetic = prop_def(TEXT, default_value=ValueAttr("lut"))
+    memory = prop_def(TEXT, default_value=ValueAttr("logic"))
 
     @property
     def engine(self) -> Convolver:
@@ -194,7 +194,7 @@ class RepackOp(CarryOp):
 @irdl_op_definition
 class FifoOp(CarryOp):
     name = "qstream.fifo"
-    depth = prop_def(ValueAttr)
+    depth = prop_def(INTEGER)
 
     @property
     def engine(self) -> Fifo:

@@ -5,7 +5,11 @@ from math import prod
 import numpy as np
 from xdsl.irdl import prop_def
 
-from qdf.dialects.attributes import ArrayAttr, ValueAttr, WindowAttr
+from qdf.dialects.attributes import (
+    TEXT,
+    ArrayAttr,
+    WindowAttr,
+)
 from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
 from qdf.dialects.types import shape_of
@@ -24,6 +28,7 @@ class Windowed(TensorOp):
         shape, window = shape_of(self.operands[0]), self.window.data
         require(len(shape) == 4, "a window slides over [images, height, width, channels]")
         require(min(*window.kernel, *window.strides, *window.dilations) >= 1, "a window's sizes must be positive")
+        require(min(window.outputs(self.image)) >= 1, "the window is larger than the padded image")
         return (shape[0], *window.outputs(self.image), shape[3])
 
 
@@ -64,7 +69,7 @@ class Convolution(Windowed):
 class Pooling(Windowed):
     """The sum or the maximum of each window. A maximum ignores padding."""
 
-    kind = prop_def(ValueAttr)
+    kind = prop_def(TEXT)
 
     @property
     def is_max(self) -> bool:

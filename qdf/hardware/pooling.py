@@ -68,7 +68,7 @@ class Pooler(Sliding):
         reducers = copies - 1 + (self.tiling is not None)
         total = Resources(lut=bits * (2 if self.is_max else 1.3), ff=bits) * (self.result.lanes * reducers)
         if tiling := self.tiling:
-            depth = ceil_div(tiling.image[1], tiling.tile[1]) * tiling.beats
+            depth = tiling.beats * (ceil_div(tiling.image[1], tiling.tile[1]) if tiling.tile[0] > 1 else 1)
             total += sum(map(counter, (tiling.beats, tiling.image[1], *tiling.tile, depth)), Resources(lut=5))
             total += ram(depth, self.result.width, "logic") if depth > 1 else Resources(ff=self.result.width)
         return total + self.ring.resources if self.buffered else total

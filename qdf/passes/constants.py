@@ -46,7 +46,7 @@ def common_unit(rows: Array, largest: int) -> Array | None:
     unit = top
     while True:
         left = np.abs(sizes - np.rint(sizes / unit) * unit)
-        smallest = np.where(left > 10 * NOISE * top, left, np.inf).min(axis=1, keepdims=True)
+        smallest = np.where(left > 10 * NOISE * sizes, left, np.inf).min(axis=1, keepdims=True)
         if np.isinf(smallest).all():
             return np.where(empty, 0, unit)[:, 0]
         unit = top / np.rint(top / np.minimum(unit, smallest))

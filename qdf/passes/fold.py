@@ -39,6 +39,8 @@ class FoldPass(ModulePass):
     part: str = DEFAULT_PART
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.clock_mhz <= 0 or self.fps is not None and self.fps <= 0:
+            raise QdfError("the rate and the clock must be positive")
         devices = graph_of(op).devices
         for device in devices:
             remove(device, qstream.RepackOp)

@@ -8,7 +8,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from qdf.dialects import qint
-from qdf.dialects.core import TensorOp, graph_of
+from qdf.dialects.core import DeviceOp, TensorOp, graph_of
 from qdf.dialects.op import users
 from qdf.dialects.types import IntType
 
@@ -26,5 +26,6 @@ class NarrowRangesPass(ModulePass):
                 for reader in users(step.result):
                     if isinstance(reader, qint.Padded) and reader.fill.data:
                         values = values.including(reader.fill.data)
-                if (narrowed := kind.with_range(values)) != kind:
+                outlined = any(isinstance(reader, DeviceOp) for reader in users(step.result))  # its ports are fixed
+                if (narrowed := kind.with_range(values)) != kind and not outlined:
                     Rewriter.replace_value_with_new_type(step.result, narrowed)

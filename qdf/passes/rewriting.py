@@ -23,6 +23,10 @@ from qdf.dialects.types import WIDEST, IntType
 from qdf.errors import QdfError
 
 
+class TooWide(Exception):
+    """A pattern cannot be exact in 63 bits."""
+
+
 class _KeepLayer(RewritePattern):
     def __init__(self, patterns: Sequence[RewritePattern]) -> None:
         self.patterns = GreedyRewritePatternApplier(list(patterns))
@@ -30,7 +34,11 @@ class _KeepLayer(RewritePattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         self.location = op.location
-        self.patterns.match_and_rewrite(op, rewriter)
+        try:
+            self.patterns.match_and_rewrite(op, rewriter)
+        except TooWide:
+            cause = f"{layer_of(op)} needs integers wider than 63 bits"
+            raise QdfError(cause, "quantize its input, or use fewer bits") from None
 
     def stamp(self, op: Operation) -> None:
         if isinstance(op.location, UnknownLoc):
@@ -57,5 +65,5 @@ def emit(rewriter: PatternRewriter, op: TensorOp) -> SSAValue:
     if not isinstance(kind := op.result.type, IntType):
         return op.result
     if (proven := op.proven_range()).magnitude >= WIDEST.hi:
-        raise QdfError(f"{layer_of(op)} needs integers wider than 63 bits", "quantize its input, or use fewer bits")
+        raise TooWide
     return rewriter.replace_value_with_new_type(op.result, kind.with_range(proven))

@@ -14,6 +14,7 @@ from qdf.backends.verilog.kernel import LIBRARY, SIMULATION, Kernel
 from qdf.dialects.core import GraphOp
 from qdf.dialects.op import layer_of
 from qdf.dialects.qstream import engine_ops
+from qdf.errors import QdfError
 
 TOP_FILE = "rtl/qdf_top.v"
 INSTANCES_FILE = "rtl/instances.json"
@@ -55,6 +56,8 @@ class Instance:
 
 def emit(graph: GraphOp) -> dict[str, str]:
     """The files, by their paths in the build folder."""
+    if not graph.devices:
+        raise QdfError("the graph has no hardware partition", "run qdf-partition first")
     ports = ports_of(graph)
     wires = {port.inside: Wire(port.name, port.stream.width) for port in ports if port.is_input}
     instances = _instances(graph, wires)

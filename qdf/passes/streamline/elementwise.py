@@ -3,7 +3,7 @@
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qnn
-from qdf.passes.streamline.demand import needs_form
+from qdf.passes.streamline.demand import feeds_device, needs_form
 from qdf.passes.streamline.form import Form
 
 
@@ -47,7 +47,7 @@ class SplitLeakyRelu(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.LeakyReluOp, rewriter: PatternRewriter, /) -> None:
-        if Form.of(op.source) and needs_form(op.result):
+        if Form.of(op.source) and (needs_form(op.result) or not op.monotone and feeds_device(op.result)):
             kind, slope = op.result.type, op.slope.array
             relu = qnn.ClampOp.of([op.source], kind, lo=0.0)
             parts = (

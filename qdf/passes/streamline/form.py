@@ -11,11 +11,10 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from qdf.dialects import qint, qnn
 from qdf.dialects.types import WIDEST, integer, range_of, real, shape_of
-from qdf.errors import QdfError
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
 from qdf.passes.constants import NOISE, as_table, common_unit, compact, in_units, is_per_channel, with_rank
-from qdf.passes.rewriting import emit
+from qdf.passes.rewriting import TooWide, emit
 from qdf.passes.streamline.demand import finest_step
 
 LARGEST_MULTIPLE = 2**12
@@ -144,9 +143,7 @@ class Form:
 
 def _to_integers(values: Array) -> Array:
     if np.abs(values).max() >= WIDEST.hi:
-        raise QdfError(
-            "a sum's scales lie too far apart for 63-bit arithmetic", "quantize its terms, or use fewer bits"
-        )
+        raise TooWide
     return np.rint(values).astype(np.int64)
 
 

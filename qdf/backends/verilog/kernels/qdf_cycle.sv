@@ -11,12 +11,15 @@ module qdf_cycle #(
     output logic [BITS-1:0] index,
     output wire             last
 );
-  // No smaller index has all the ones of the last.
-  assign last = &(index | ~BITS'(COUNT - 1));
+  // No smaller index has all the ones of the last but one.
+  wire nearly_last = &(index | ~BITS'(COUNT - 2));
+
+  logic at_last;  // a register, since long paths start here
+  assign last = at_last || COUNT == 1;
 
   always_ff @(posedge clk)
-    if (rst || next && last || COUNT == 1) index <= '0;
-    else if (next) index <= index + 1'b1;
+    if (rst || next && last || COUNT == 1) {index, at_last} <= '0;
+    else if (next) {index, at_last} <= {index + 1'b1, nearly_last};
 endmodule
 
 `default_nettype wire

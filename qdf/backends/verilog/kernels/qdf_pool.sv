@@ -1,7 +1,7 @@
 `default_nettype none
 
 // The sum, or if MAX the maximum, of each whole tile of TILE_ROWS × TILE_COLUMNS pixels, in images of HEIGHT × WIDTH
-// pixels of BEATS beats. It stores one row of running results, and no pixels.
+// pixels of BEATS beats. It stores the running results of the tiles that are open, and no pixels.
 //
 // Latency 1 from a tile's last pixel, one beat per cycle. No valid depends on a ready.
 module qdf_pool #(
@@ -22,7 +22,8 @@ module qdf_pool #(
     output logic                      out_valid,
     input  wire                       out_ready
 );
-  localparam int DEPTH = (WIDTH + TILE_COLUMNS - 1) / TILE_COLUMNS * BEATS;
+  localparam int OPEN_TILES = TILE_ROWS == 1 ? 1 : (WIDTH + TILE_COLUMNS - 1) / TILE_COLUMNS;
+  localparam int DEPTH = OPEN_TILES * BEATS;
   localparam int ADDRESS_BITS = DEPTH > 1 ? $clog2(DEPTH) : 1;
 
   assign in_ready = !out_valid || out_ready;
@@ -44,10 +45,10 @@ module qdf_pool #(
 
   logic [ADDRESS_BITS-1:0] address;
   always_ff @(posedge clk)
-    if (rst || row_ends || DEPTH == 1) address <= '0;
-    else if (next) address <= address + (last[BEAT] && !last[TILE_COLUMN] ? ADDRESS_BITS'(1 - BEATS) : 1);
+    if (rst || (OPEN_TILES == 1 ? pixel_ends : row_ends) || DEPTH == 1) address <= '0;
+    else if (next) address <= address + (OPEN_TILES > 1 && last[BEAT] && !last[TILE_COLUMN] ? ADDRESS_BITS'(1 - BEATS) : 1);
 
-  logic [LANES*OUT_BITS-1:0] running[DEPTH];
+  (* ram_style = DEPTH > 1 ? "distributed" : "registers" *) logic [LANES*OUT_BITS-1:0] running[DEPTH];
   wire [LANES*OUT_BITS-1:0] earlier = running[address];
   wire starts = first[TILE_COLUMN] && first[TILE_ROW];
   logic [LANES*OUT_BITS-1:0] updated;

@@ -61,6 +61,13 @@ module qdf_window #(
     return ADDRESS_BITS'((place % DEPTH + DEPTH) % DEPTH);
   endfunction
 
+  // When a loop advances: the read address's move, the same less one turn of the ring, and the window's move, negated.
+  function automatic logic [2*ADDRESS_BITS+LEAD_BITS:0] moves(int loop);
+    logic [ADDRESS_BITS-1:0] forward = wrapped(STRIDES[loop] - travel(BEAT, loop));
+    logic [LEAD_BITS-1:0] back = LEAD_BITS'(loop < COLUMN ? 0 : travel(COLUMN, loop) - STRIDES[loop]);
+    return {forward, (ADDRESS_BITS + 1)'(int'(forward) - DEPTH), back};
+  endfunction
+
   wire write = in_valid && in_ready;
   wire en, startable;
   wire read = startable && en;
@@ -75,16 +82,13 @@ module qdf_window #(
     qdf_cycle #(.COUNT(COUNTS[loop])) counter (.clk, .rst, .next(read && &(last | ~INNER)), .index, .last(last[loop]));
   end
 
-  // The innermost loop that has not ended decides how far the read address and the window's first place move.
+  // The innermost loop that has not ended is the one that advances.
   logic [ADDRESS_BITS-1:0] jump;
+  logic [ADDRESS_BITS:0] jump_around;
   logic [LEAD_BITS-1:0] retreat;
   always_comb begin
-    {jump, retreat} = {wrapped(IMAGE - travel(BEAT, LOOPS)), LEAD_BITS'(travel(COLUMN, LOOPS) - IMAGE)};
-    for (int loop = LOOPS - 1; loop >= 0; loop--)
-      if (!last[loop]) begin
-        jump = wrapped(STRIDES[loop] - travel(BEAT, loop));
-        retreat = loop < COLUMN ? '0 : LEAD_BITS'(travel(COLUMN, loop) - STRIDES[loop]);
-      end
+    {jump, jump_around, retreat} = moves(LOOPS);
+    for (int loop = LOOPS - 1; loop >= 0; loop--) if (!last[loop]) {jump, jump_around, retreat} = moves(loop);
   end
 
   // How many beats have arrived beyond the window's last place.
@@ -116,11 +120,11 @@ module qdf_window #(
     localparam int TAP_ROW = tap / TAP_COLUMNS, TAP_COLUMN = tap % TAP_COLUMNS;
 
     logic [ADDRESS_BITS-1:0] address;
-    wire [ADDRESS_BITS:0] ahead = address + jump;
-    wire [ADDRESS_BITS:0] around = ahead - (ADDRESS_BITS + 1)'(DEPTH);
+    wire [ADDRESS_BITS:0] around = address + jump_around;
+    wire stays = DEPTH == 1 << ADDRESS_BITS || around[ADDRESS_BITS];
     always_ff @(posedge clk)
       if (rst) address <= wrapped(FIRST + TAP_ROW * STRIDES[KERNEL_ROW] + TAP_COLUMN * STRIDES[KERNEL_COLUMN]);
-      else if (read) address <= ADDRESS_BITS'(DEPTH == 1 << ADDRESS_BITS || around[ADDRESS_BITS] ? ahead : around);
+      else if (read) address <= stays ? address + jump : ADDRESS_BITS'(around);
 
     wire [BEAT_WIDTH-1:0] stored;
     qdf_ram #(.DEPTH(DEPTH), .WIDTH(BEAT_WIDTH), .STYLE(STYLE)) ring (

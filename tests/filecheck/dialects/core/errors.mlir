@@ -125,3 +125,28 @@ qdf.graph outputs<["a", "b"]> (%x: !qdf.real<2>) {
 %y = qdf.take %x axis<0> indices<int8 [65] "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="> : !qdf.real<2>
 // CHECK: the result's shape is [2], but the op gives [65]
 // CHECK: #qdf.array<int8 [65] "...">
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qdf.take %x axis<"a"> indices<[0, 1]> : !qdf.real<2>
+// CHECK: expected an integer
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qdf.take %x axis<0> indices<[0.5, 1.0]> : !qdf.real<2>
+// CHECK: expected integers of rank 1
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qdf.transpose %x order<0> : !qdf.real<2>
+// CHECK: expected a list of integers
+
+// -----
+
+qdf.graph inputs<3> (%x: !qdf.real<2>) {
+  qdf.return %x
+}
+// CHECK: expected a list of strings

@@ -40,7 +40,7 @@
 // Three rows for two channels.
 %x = "test.op"() : () -> !qdf.int<2, [0, 7]>
 %y = qint.threshold %x thresholds<[[[1], [2], [3]]]> : !qdf.int<2, [0, 1]>
-// CHECK: a table is not integers of [pixels or 1, channels or 1]
+// CHECK: a table is not [pixels or 1, channels or 1]
 
 // -----
 
@@ -52,7 +52,7 @@
 
 %x = "test.op"() : () -> !qdf.int<2, [0, 7]>
 %y = qint.threshold %x thresholds<[[[1]]]> falling<[0, 1]> : !qdf.int<2, [0, 1]>
-// CHECK: a table is not integers of [pixels or 1, channels or 1]
+// CHECK: expected integers of rank 2
 
 // -----
 
@@ -64,7 +64,7 @@
 
 %x = "test.op"() : () -> !qdf.int<2, [0, 3]>
 %y = qint.scale %x multipliers<[[[0.5]]]> drops<[0]> : !qdf.int<2, [0, 3]>
-// CHECK: a table is not integers of [pixels or 1, channels or 1]
+// CHECK: a table is not [pixels or 1, channels or 1]
 
 // -----
 
@@ -78,7 +78,7 @@
 // Two rows for three pixels.
 %x = "test.op"() : () -> !qdf.int<3x2, [0, 3]>
 %y = qint.scale %x multipliers<[[[1]]]> drops<[0]> bias<[[0], [1]]> : !qdf.int<3x2, [0, 4]>
-// CHECK: a table is not integers of [pixels or 1, channels or 1]
+// CHECK: a table is not [pixels or 1, channels or 1]
 
 // -----
 

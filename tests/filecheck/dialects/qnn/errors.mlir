@@ -67,3 +67,39 @@
 %x = "test.op"() : () -> !qdf.real<1x1x1x2>
 %y = qnn.conv %x weights<[[[[1]]], [[[2]]], [[[3]]]]> : !qdf.real<1x1x1x3>
 // CHECK: weights of [3, 1, 1, 1] do not fit the window and the operand
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qnn.clamp %x lo<2.0> hi<1.0> : !qdf.real<2>
+// CHECK: the lower bound is above the upper
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qnn.clamp %x lo<"a"> : !qdf.real<2>
+// CHECK: expected a number
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qnn.quantize %x rounding<1> : !qdf.int<2, [0, 3]>
+// CHECK: expected a string
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qnn.count %x thresholds<1.0> : !qdf.int<2, [0, 1]>
+// CHECK: expected a list of constants
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<1x2x2x1>
+%y = qnn.pool %x kind<"sum"> window<kernel = [3, 3]> : !qdf.real<1x1x1x1>
+// CHECK: the window is larger than the padded image
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<1x2x2x1>
+%y = qnn.pool %x kind<"sum"> window<kernel = 2> : !qdf.real<1x1x1x1>
+// CHECK: each field of a window is a pair of integers

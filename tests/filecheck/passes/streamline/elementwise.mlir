@@ -160,3 +160,16 @@ qdf.graph (%x: !qdf.int<2, [0, 3]>) {
 // CHECK:               qdf.graph
 // CHECK-NEXT{LITERAL}:   %y = qnn.dequantize %x scales<[[0.5, -0.25]]> bias<1.0> : !qdf.real<2>
 // CHECK-NEXT:            qdf.return %y
+
+// -----
+
+// SplitLeakyRelu: with a negative slope no quantizer can absorb it. Here it is |x|, which stays on the integers.
+qdf.graph (%x: !qdf.int<2, [-3, 3]>) {
+  %r = qnn.dequantize %x scales<[1.0]> : !qdf.real<2>
+  %l = qnn.leaky_relu %r slope<-1.0> : !qdf.real<2>
+  %y = qnn.quantize %l : !qdf.int<2, [0, 3]>
+  qdf.return %y
+}
+// CHECK:      qdf.graph
+// CHECK-NOT:    qnn.
+// CHECK:        qdf.return

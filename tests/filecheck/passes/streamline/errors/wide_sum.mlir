@@ -6,5 +6,5 @@ qdf.graph inputs<["a", "b"]> (%a: !qdf.int<2, [0, 3]>, %b: !qdf.int<2, [0, 3]>) 
   %y = qnn.quantize %r : !qdf.int<2, [0, 3]>
   qdf.return %y
 }
-// CHECK:      scales lie too far apart for 63-bit arithmetic
-// CHECK-NEXT: help: quantize its terms, or use fewer bits
+// CHECK:      needs integers wider than 63 bits
+// CHECK-NEXT: help: quantize its input, or use fewer bits

@@ -1,0 +1,53 @@
+from itertools import product
+
+import pytest
+
+from qdf.hardware.convolution import Convolver
+from qdf.hardware.folding import FLIP_FLOP_PRICE, Infeasible, Link, fold
+from qdf.hardware.integers import Range
+from qdf.hardware.plumbing import Fork, conversion
+from qdf.hardware.resources import Resources
+from qdf.hardware.stream import Stream
+from qdf.hardware.window import Window
+
+PLENTY = Resources(1e9, 1e9, 1e9, 1e9, 1e9)
+
+
+def dense(inputs, outputs):
+    source, result = Stream((1, 1, 1, inputs), Range(0, 255)), Stream((1, 1, 1, outputs), Range(-(2**22), 2**22))
+    return Convolver(source, result, Window(), False, (1, 1), 0, Range(-127, 127), False, "lut", "logic")
+
+
+def total(forms, links, budget):
+    repacks = [
+        r for link in links for r in conversion(forms[link.writer].result, forms[link.reader].source.lanes, budget)
+    ]
+    return sum((engine.resources for engine in [*forms, *repacks]), Resources())
+
+
+def cost(forms, links, budget):
+    resources = total(forms, links, budget)
+    return resources.area + FLIP_FLOP_PRICE * resources.ff
+
+
+def test_the_choice_is_the_cheapest_of_all_even_around_a_skip():
+    first, budget = dense(3, 6), 6
+    fork = Fork(first.result, first.result, 2)
+    engines = [first, fork, fork, fork]
+    links = [Link(writer, reader, first.result) for writer, reader in ((0, 1), (1, 2), (1, 3), (2, 3))]
+    best = min(cost(forms, links, budget) for forms in product(*(engine.foldings(budget) for engine in engines)))
+    assert cost(fold(engines, links, budget, PLENTY), links, budget) == pytest.approx(best)
+
+
+def test_dsps_take_over_when_luts_run_out():
+    engines = [dense(64, 64)]
+    roomy = total(fold(engines, [], 32, PLENTY), [], 32)
+    tight = total(fold(engines, [], 32, Resources(roomy.lut / 2, 1e9, 1e9, 1e9, 0)), [], 32)
+    assert roomy.dsp == 0 < tight.dsp
+    assert tight.lut <= roomy.lut / 2
+
+
+def test_what_overflows_is_named():
+    limit = fold([dense(64, 64)], [], 32, Resources(100, 1e9, 1e9, 1e9, 0))
+    assert isinstance(limit, Infeasible)
+    assert limit.kind == "lut"

@@ -1,0 +1,107 @@
+"""The engines that move data, at random geometries, against NumPy."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from xdsl.utils.test_value import create_ssa_value
+
+from qdf.backends.verilog.engines import kernels
+from qdf.dialects import qstream
+from qdf.dialects.attributes import ValueAttr
+from qdf.dialects.types import integer, streamed
+from qdf.hardware.engine import Engine
+from qdf.hardware.integers import Range, split_into_beats
+from qdf.hardware.timing import Timetable
+from qdf.hardware.window import Window
+
+from .harness import Beats, Bench, check, random_values, simulate
+
+FRAMES = 6
+RNG = np.random.default_rng(0)
+
+
+def pick(*choices):
+    return choices[RNG.integers(len(choices))]
+
+
+def stream(shape, values, lanes):
+    return streamed(create_ssa_value(integer(shape, values)), lanes)
+
+
+def beats(tensor, values, lanes):
+    """With which lanes are not spare."""
+    rows = [split_into_beats(x, -1, lanes).reshape(-1, lanes) for x in (tensor, np.ones_like(tensor))]
+    return Beats(rows[0], values), rows[1]
+
+
+def bench(op, expected):
+    source, result = op.streams
+    frames = random_values(RNG, source.range, (FRAMES * source.shape[0], *source.shape[1:]))
+    ((kernel, _),) = kernels(op)
+    given = beats(frames, source.range, source.lanes)[0]
+    return op.engine, Bench(kernel, [given], *beats(expected(frames), result.range, result.lanes))
+
+
+def strided_pad():
+    """A window of one tap is the ring alone. Its padding may be wider than the image, or crop it."""
+    while True:
+        shape = (pick(1, 2), pick(1, 2, 5), pick(1, 3, 7), pick(1, 3, 4))
+        strides, before, after = (
+            tuple(pick(*sizes) for _ in "yx") for sizes in ((1, 1, 2, 3), (-1, 0, 1, 4), (-1, 0, 2))
+        )
+        window, lanes = Window(strides=strides, before=before, after=after), pick(1, shape[3])
+        if min(window.outputs(shape[1:3])) > 0 and window.reads_padding(shape[1:3]):
+            break
+    values, result = Range(-3, 12), (shape[0], *window.outputs(shape[1:3]), shape[3])
+    source = create_ssa_value(stream(shape, values, lanes))
+    op = qstream.PoolOp.of([source], stream(result, values, lanes), kind="sum", window=window, fill=-2)
+    port = Engine(op.streams[0], op.streams[0])
+    op.depth = ValueAttr(*Timetable([port, op.engine], [(0, 1)]).depths())
+
+    def expected(frames):
+        padded = np.pad(frames, [(0, 0), (4, 4), (4, 4), (0, 0)], constant_values=-2)
+        rows, columns = (slice(4 - before[a], 4 + shape[a + 1] + after[a], strides[a]) for a in (0, 1))
+        return padded[:, rows, columns]
+
+    return bench(op, expected)
+
+
+def tiled_pool():
+    tile, kind, values = (pick(1, 2, 3), pick(2, 3)), pick("sum", "max"), pick(Range(0, 1), Range(-8, 7), Range(0, 200))
+    shape = (1, tile[0] + pick(0, 1, 4), tile[1] + pick(0, 1, 4), pick(1, 5))
+    lanes, taps = min(pick(1, 2), shape[3]), 1 if kind == "max" else tile[0] * tile[1]
+    result = stream(
+        (1, shape[1] // tile[0], shape[2] // tile[1], shape[3]), Range(values.lo * taps, values.hi * taps), lanes
+    )
+    op = qstream.PoolOp.of(
+        [create_ssa_value(stream(shape, values, lanes))], result, kind=kind, window=Window(tile, tile)
+    )
+    tiles = lambda frames: sliding_window_view(frames, tile, (1, 2))[:, :: tile[0], :: tile[1]]  # noqa: E731
+    return bench(op, lambda frames: getattr(np, kind)(tiles(frames), axis=(-2, -1)))
+
+
+def carried(kind, channels, lanes_in, lanes_out, **properties):
+    source, result = (stream((1, 9, channels), Range(-4, 3), lanes) for lanes in (lanes_in, lanes_out))
+    return bench(kind.of([create_ssa_value(source)], result, **properties), lambda frames: frames)
+
+
+CASES = [strided_pad() for _ in range(24)] + [tiled_pool() for _ in range(12)]
+CASES += [carried(qstream.FifoOp, 4, 2, 2, depth=depth) for depth in (1, 2, 3, 4, 7, 32)]
+for channels, narrow, wide in (4, 1, 2), (12, 2, 6), (7, 1, 3), (11, 2, 4), (7, 3, 7), (13, 1, 13):
+    CASES += [carried(qstream.RepackOp, channels, narrow, wide), carried(qstream.RepackOp, channels, wide, narrow)]
+
+
+@pytest.fixture(scope="module")
+def traces(tmp_path_factory):
+    return simulate([bench for _, bench in CASES], tmp_path_factory.mktemp("engines"))
+
+
+def test_each_gives_the_right_beats_and_no_more(traces):
+    for (_, case), trace in zip(CASES, traces, strict=True):
+        check(case, trace)
+
+
+def test_each_takes_its_cycles_with_no_bubbles(traces):
+    for (engine, case), trace in zip(CASES, traces, strict=True):
+        ends = trace.given[engine.result.beats - 1 :: engine.result.beats]
+        assert ends[-1] - ends[-2] <= engine.cycles, case.kernel

@@ -1,0 +1,92 @@
+"""Whole designs in Verilator."""
+
+import re
+
+import numpy as np
+import pytest
+from networks import Network, execute
+
+from qdf.backends.verilog.emitter import TOP_FILE
+from qdf.errors import QdfError
+from qdf.frontends.inputs import Inputs
+from qdf.passes.fold import FoldPass
+from qdf.tools import toolchain
+from qdf.tools.build import build
+from qdf.tools.run import run_in_rtl
+from qdf.tools.synth import synth
+from qdf.tools.verify import verify
+
+FRAMES = {"x": np.random.default_rng(0).normal(size=(4, 3, 6, 7))}
+SAME = {"pads": [1] * 4, "kernel_shape": [3, 3]}
+
+
+def residual_block(in_arm=lambda net, x: x):
+    net = Network()
+    x = net.quant(net.input(1, 3, 6, 7), 0.21, 4)
+    x = net.quant(net.Relu(net.batch_norm(net.Conv(x, net.weights(5, 3, 3, 3), **SAME), 5)), 0.13, 4, signed=False)
+    arm = net.quant(in_arm(net, net.Conv(x, net.weights(4, 5, 3, 3), **SAME, name='*/ "层"\n')), 0.17, 4)
+    total = net.Add(net.batch_norm(net.Conv(arm, net.weights(5, 4, 3, 3), **SAME), 5), x)
+    return net, net.quant(net.Relu(total), 0.19, 4, signed=False)
+
+
+def built(folder, net, output):
+    design = folder / "a design"
+    return design, build(net.save(folder / "model.onnx", output), design, Inputs(), FoldPass(fps=300_000))
+
+
+def assert_computes(outputs, net, output):
+    np.testing.assert_allclose(outputs[output], execute(net.model(output), FRAMES)[output], atol=1e-5)
+
+
+def test_the_sources_that_are_synthesized_compute_the_model_at_the_reported_rate(tmp_path):
+    net, output = residual_block()
+    design, report = built(tmp_path, net, output)
+    outputs, stats = run_in_rtl(design, FRAMES, measure=True, structural=True)
+    assert_computes(outputs, net, output)
+    assert stats["cycles_per_frame"] == report["cycles_per_frame"] <= 666
+    assert stats["latency_cycles"] == pytest.approx(report["latency_cycles"], rel=0.1)
+
+
+def test_the_top_passes_lint(tmp_path):
+    design, _ = built(tmp_path, *residual_block())
+    log = toolchain.run(
+        "verilator", "--lint-only", "-f", "files.f", "-y", "../sim", "--top", "qdf_top", cwd=design / "rtl"
+    )
+    assert "Warning" not in log
+
+
+def test_a_host_op_in_one_arm_runs_between_two_partitions(tmp_path):
+    net, output = residual_block(lambda net, x: net.Sin(x))
+    design, report = built(tmp_path, net, output)
+    assert report["partitions"] == 2
+    assert_computes(run_in_rtl(design, FRAMES, measure=False, structural=False)[0], net, output)
+
+
+def test_a_skip_with_too_short_a_fifo_hangs_and_is_reported(tmp_path):
+    design, report = built(tmp_path, *residual_block())
+    depth = max(layer["depth"] for layer in report["layers"] if layer["op"] == "fifo")
+    top, changes = re.subn(
+        rf"(qdf_fifo #\(\s*\.WIDTH\(\d+\), \.DEPTH)\({depth}\)", r"\1(3)", (design / TOP_FILE).read_text()
+    )
+    assert changes == 1
+    (design / TOP_FILE).write_text(top)
+    with pytest.raises(QdfError, match="no beat has moved"):
+        run_in_rtl(design, FRAMES, measure=False, structural=False)
+
+
+def test_verify_finds_a_changed_rom(tmp_path):
+    design, _ = built(tmp_path, *residual_block())
+    assert len(list(verify(design, FRAMES, 0, rtl=True))) == 2
+    rom = next(design.glob("rtl/matvec*_weights.mem"))
+    rom.write_text("\n".join(reversed(rom.read_text().split())))
+    with pytest.raises(QdfError, match="the RTL differs"):
+        list(verify(design, FRAMES, 0, rtl=True))
+
+
+def test_the_estimate_is_near_the_synthesized_area(tmp_path):
+    net = Network()
+    x = net.quant(net.input(1, 3, 6, 7), 0.21, 4)
+    design, report = built(tmp_path, net, net.Conv(x, net.weights(8, 3, 3, 3), **SAME))
+    result = synth(design)
+    assert result["resources"]["lut"] == pytest.approx(report["resources"]["lut"], rel=0.2)
+    assert max(layer["logic_levels"] for layer in result["layers"]) <= 6

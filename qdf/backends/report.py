@@ -79,9 +79,9 @@ def _port(port: Port, model: GraphOp) -> dict[str, Any]:
 
 
 def _meaning(port: Port, model: GraphOp) -> qnn.DequantizeOp | None:
-    """The op that gives a port's integers their real values. An input's was absorbed, so it comes from the model."""
+    """The op that gives a port's integers their real values. An input's was absorbed, so that is in the legal model."""
     value, source = port.outside, port.outside.owner
     if isinstance(source, qnn.Quantizer):
         quantizers = (op for op in model.steps if isinstance(op, qnn.Quantizer) and op.location == source.location)
-        value = next(quantizers).result
+        value = next(op.result for op in quantizers if op.result.type == value.type)
     return next((op for op in users(value) if isinstance(op, qnn.DequantizeOp)), None)

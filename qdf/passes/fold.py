@@ -13,7 +13,7 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.types import stream_of
 from qdf.errors import QdfError
 from qdf.hardware.engine import Engine
-from qdf.hardware.folding import Infeasible, Link, fold, least_budget
+from qdf.hardware.folding import ANY_RATE, Infeasible, Link, fold, least_budget
 from qdf.hardware.parts import DEFAULT_PART, find_part
 from qdf.hardware.plumbing import Reshaping
 from qdf.hardware.resources import Resources
@@ -53,7 +53,7 @@ class FoldPass(ModulePass):
         whole = capacity(self.part)
         room = replace(whole, lut=whole.lut * BEFORE_BUFFERS, bram18=whole.bram18 * BEFORE_BUFFERS)
         if self.fps is not None:
-            budget = int(self.clock_mhz * 1e6 / self.fps)
+            budget = int(min(self.clock_mhz * 1e6 / self.fps, ANY_RATE))
             if not isinstance(forms := fold(problem.engines, problem.links, budget, room), Infeasible):
                 return forms, budget
         budget, forms, limit = least_budget(problem.engines, problem.links, room)

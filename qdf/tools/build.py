@@ -13,16 +13,17 @@ from qdf.errors import QdfError
 from qdf.frontends.importer import import_model, load
 from qdf.frontends.inputs import Inputs
 from qdf.passes.fold import FoldPass, capacity
-from qdf.passes.pipeline import pipeline, run_passes
+from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
 
 
 def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass) -> dict[str, Any]:
     """Returns the report."""
     room = capacity(fold.part).rounded()
     model = import_model(load(source), inputs)
-    design = run_passes(pipeline(fold), model)
+    legal = run_passes(LEGALIZE, model)
+    design = run_passes(pipeline(fold)[len(LEGALIZE) :], legal)
     _require_device(graph_of(design))
-    facts = report(graph_of(model), graph_of(design), fold.part, fold.clock_mhz)
+    facts = report(graph_of(legal), graph_of(design), fold.part, fold.clock_mhz)
     for kind, amount in facts["resources"].items():
         if amount > room[kind]:
             raise QdfError(

@@ -20,6 +20,7 @@ from qdf.hardware.integers import Array
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
 from qdf.tools.simulator import Simulator
 
+COMPUTES = qint.Padded | qint.Requantizer | qint.Multiplying | qint.LookingUp | qint.Recurring
 NEAR_A_STEP = 2.0**-20
 """How close to a boundary a value must be for the integer IR to round it the other way."""
 
@@ -35,6 +36,7 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
         arguments = [np.asarray(values, float)[None] for values in frame]
         check_legalized(graph_of(model), graph_of(legal), arguments)
         check_design(check_integer(graph_of(legal), graph_of(integer), arguments), design, arguments)
+    check_constants(graph_of(integer), design)
     yield f"the legalized IR, the integer IR and the CPU engine agree with the model on {len(inputs[0])} frames"
     if rtl:
         check_rtl(Simulator(folder, design, "stall"), [values.astype(float) for values in inputs])
@@ -110,11 +112,31 @@ def check_integer(legal: GraphOp, integer: GraphOp, arguments: Sequence[Array]) 
 
 
 def check_design(integer: Trace, design: GraphOp, arguments: Sequence[Array]) -> None:
-    trace = Trace(design, arguments, qint.Padded | qint.Requantizer)
+    trace = Trace(design, arguments, COMPUTES)
     for layer, results in trace.layers.items():
         known = all(any(np.array_equal(got, want) for want in integer.layers[layer]) for got in results)
         _require(known, "the design", layer)
     trace.require_outputs(integer.outputs, "the design", 0)
+
+
+def check_constants(integer: GraphOp, design: GraphOp) -> None:
+    """A few frames do not reach every weight and threshold, so the design's are compared with the integer IR's."""
+    by_layer: dict[str, list[Op]] = defaultdict(list)
+    for op in integer.steps:
+        by_layer[layer_of(op)].append(op)
+    for op in (op for device in design.devices for op in device.steps if isinstance(op, COMPUTES)):
+        _require(any(_computes_the_same(op, twin) for twin in by_layer[layer_of(op)]), "the design", layer_of(op))
+
+
+def _computes_the_same(op: Op, twin: Op) -> bool:
+    if isinstance(op, qint.Scaling) and isinstance(twin, qint.Thresholding):
+        # Both are monotone, so they agree everywhere if they agree on both sides of each threshold.
+        edges, values = np.moveaxis(twin.tables()[0], -1, 0), range_of(twin.operands[0])
+        probes = np.concatenate([edges - 1, edges]).clip(values.lo, values.hi)
+        same_shape = len(op.operands) == 1 and shape_of(op.result) == shape_of(twin.result)
+        return same_shape and np.array_equal(op.evaluate(probes), twin.evaluate(probes))
+    same_kind = op.name.partition(".")[2] == twin.name.partition(".")[2]
+    return same_kind and twin.properties.items() <= op.properties.items()
 
 
 def check_rtl(simulator: Simulator, arguments: Sequence[Array]) -> None:

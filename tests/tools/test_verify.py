@@ -12,7 +12,6 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.text import to_text
 
 VERIFY = "verify design --engine cpu"
-MISSED = pytest.mark.xfail(reason="three random frames do not reach every constant", strict=True)
 
 
 def change(layer, name, edit):
@@ -37,7 +36,7 @@ class TestVerify(AtTheTerminal):
         np.savez("in.npz", image=FRAMES)
         user.fails(f"{VERIFY} --inputs in.npz", '"x"')
 
-    @pytest.mark.parametrize("layer", ["conv", pytest.param("fc", marks=MISSED)])
+    @pytest.mark.parametrize("layer", ["conv", "fc"])
     def test_one_changed_weight(self, user, layer):
         def shrink(weights):
             """Towards zero, so that the ranges still hold."""
@@ -46,7 +45,7 @@ class TestVerify(AtTheTerminal):
         change(layer, "weights", shrink)
         user.fails(VERIFY, f"the design differs from the model at {layer}")
 
-    @pytest.mark.parametrize("amount", [30, pytest.param(1, marks=MISSED)])
+    @pytest.mark.parametrize("amount", [30, 1])
     def test_one_changed_threshold(self, user, amount):
         change("act", "thresholds", lambda thresholds: np.add.at(thresholds, (0, 0, 0), amount))
         user.fails(VERIFY, "the design differs from the model at act")

@@ -49,8 +49,8 @@ def _cause(op: Operation) -> str | None:
         return f"the device has no kernel for this {op.op_type.data}"
     if isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "f":
         return FLOAT_WEIGHTS
-    if isinstance(op, qnn.TanhOp | qnn.LeakyReluOp):
-        return "the device computes only monotone functions that lead straight into a quantizer"
+    if isinstance(op, qnn.ApplyOp):
+        return "the device computes this function only where a quantizer follows it"
     if isinstance(op, MoveOp) and isinstance(op.result.type, IntType):
         return "the device cannot reorder a stream in this way"
     return None

@@ -195,6 +195,31 @@ class Take(MoveOp):
         return range_of(self.source).including(0)
 
 
+class Transpose(MoveOp):
+    order = prop_def(INTEGERS)
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0].transpose(0, *(axis + 1 for axis in self.order.data))
+
+    def result_shape(self) -> Shape:
+        shape = shape_of(self.source)
+        require(sorted(self.order.data) == list(range(len(shape))), "the order is not a permutation of the axes")
+        return tuple(shape[axis] for axis in self.order.data)
+
+
+class Broadcast(MoveOp):
+    """Repeats the operand along its axes of size 1."""
+
+    def evaluate(self, *operands: Array) -> Array:
+        return np.broadcast_to(operands[0], (len(operands[0]), *shape_of(self.result)))
+
+    def result_shape(self) -> Shape:
+        source, result = shape_of(self.source), shape_of(self.result)
+        fits = len(source) == len(result) and all(a in (1, b) for a, b in zip(source, result, strict=False))
+        require(fits, "a broadcast can only grow axes of size 1")
+        return result
+
+
 def take(values: Array, indices: Array, axis: int) -> Array:
     zero_at_end = np.pad(values, [(0, int(index == axis)) for index in range(values.ndim)])
     return zero_at_end.take(indices, axis)
@@ -210,22 +235,22 @@ class ReshapeOp(Reshape):
 
 
 @irdl_op_definition
-class TransposeOp(MoveOp):
+class TransposeOp(Transpose):
     name = "qdf.transpose"
-    order = prop_def(INTEGERS)
 
     @staticmethod
     def to(source: SSAValue, order: Shape) -> "TransposeOp":
         shape = tuple(shape_of(source)[axis] for axis in order)
         return TransposeOp.of([source], type_of(source).reshaped(shape), order=tuple(map(int, order)))
 
-    def evaluate(self, *operands: Array) -> Array:
-        return operands[0].transpose(0, *(axis + 1 for axis in self.order.data))
 
-    def result_shape(self) -> Shape:
-        shape = shape_of(self.source)
-        require(sorted(self.order.data) == list(range(len(shape))), "the order is not a permutation of the axes")
-        return tuple(shape[axis] for axis in self.order.data)
+@irdl_op_definition
+class BroadcastOp(Broadcast):
+    name = "qdf.broadcast"
+
+    @staticmethod
+    def to(source: SSAValue, shape: Shape) -> "BroadcastOp":
+        return BroadcastOp.of([source], type_of(source).reshaped(shape))
 
 
 @irdl_op_definition
@@ -249,6 +274,6 @@ class TakeOp(Take):
 
 QDF = Dialect(
     "qdf",
-    [GraphOp, DeviceOp, ReturnOp, ReshapeOp, TransposeOp, TakeOp],
+    [GraphOp, DeviceOp, ReturnOp, ReshapeOp, TransposeOp, BroadcastOp, TakeOp],
     [RealType, IntType, StreamType, ValueAttr, ArrayAttr, WindowAttr],
 )

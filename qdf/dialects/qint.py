@@ -4,13 +4,13 @@ Every op here can run on the device. Nothing here says how fast: that is the `qs
 meaning from the same base classes. The tables of requantizers are [pixels, channels], where either may be 1.
 """
 
-from math import prod
+from math import isqrt, prod
 
 import numpy as np
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def
 
-from qdf.dialects.attributes import INTEGER, INTEGERS, ArrayAttr, ValueAttr, integers
+from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ArrayAttr, ValueAttr, integers
 from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
 from qdf.dialects.types import WIDEST, IntType, range_of, shape_of
@@ -169,6 +169,69 @@ class Scaling(Requantizer):
         super().verify_()
 
 
+class Multiplying(TensorOp):
+    """lhs · rhs >> drop."""
+
+    drop = prop_def(INTEGER, default_value=ValueAttr(0))
+
+    def evaluate(self, *operands: Array) -> Array:
+        kind = np.int64 if prod(range_of(factor).magnitude for factor in self.operands) <= WIDEST.hi else object
+        return (operands[0].astype(kind) * operands[1].astype(kind) >> self.drop.data).astype(np.int64)
+
+    def proven_range(self) -> Range:
+        lhs, rhs = (range_of(factor).including(0) for factor in self.operands)
+        corners = [a * b >> self.drop.data for a in (lhs.lo, lhs.hi) for b in (rhs.lo, rhs.hi)]
+        return Range(min(corners), max(corners))
+
+    def verify_(self) -> None:
+        require(shape_of(self.operands[0]) == shape_of(self.operands[1]), "the operands' shapes differ")
+        require(self.drop.data >= 0, "a shift is negative")
+        super().verify_()
+
+
+class LookingUp(TensorOp):
+    """table[x], the same for every element."""
+
+    table = prop_def(integers(1))
+
+    def evaluate(self, *operands: Array) -> Array:
+        return self.table.array.astype(np.int64)[operands[0]]
+
+    def proven_range(self) -> Range:
+        return self.table.data.range.including(0)
+
+    def verify_(self) -> None:
+        inside = Range(0, len(self.table.array) - 1).covers(range_of(self.operands[0]))
+        require(inside, "the operand's range lies outside the table")
+        super().verify_()
+
+
+class Recurring(TensorOp):
+    """A function that is found one bit at a time, of an x that counts as `least` if it is below that: the "reciprocal"
+    ⌊2^shift / x⌋, or the "root" ⌊√(x · 2^shift)⌋."""
+
+    function = prop_def(TEXT)
+    shift = prop_def(INTEGER)
+    least = prop_def(INTEGER, default_value=ValueAttr(1))
+
+    def at(self, x: int) -> int:
+        x, shift = max(int(x), self.least.data), self.shift.data
+        return isqrt(x << shift) if self.function.data == "root" else (1 << shift) // x
+
+    def evaluate(self, *operands: Array) -> Array:
+        return np.vectorize(self.at, [np.int64])(operands[0])
+
+    def proven_range(self) -> Range:
+        values = range_of(self.operands[0])
+        return Range(0, max(self.at(values.lo), self.at(values.hi)))
+
+    def verify_(self) -> None:
+        require(self.function.data in ("reciprocal", "root"), 'the function is "reciprocal" or "root"')
+        require(self.shift.data >= 0, "a shift is negative")
+        require(self.least.data >= 1, "the least operand must be positive")
+        super().verify_()
+
+
 class IntegerOp(TensorOp):
     result = result_def(IntType)
 
@@ -197,4 +260,23 @@ class ScaleOp(IntegerOp, Scaling):
     terms = var_operand_def(IntType)
 
 
-QINT = Dialect("qint", [ConvOp, PoolOp, ThresholdOp, ScaleOp])
+@irdl_op_definition
+class MultiplyOp(IntegerOp, Multiplying):
+    name = "qint.multiply"
+    lhs = operand_def(IntType)
+    rhs = operand_def(IntType)
+
+
+@irdl_op_definition
+class LookupOp(IntegerOp, LookingUp):
+    name = "qint.lookup"
+    source = operand_def(IntType)
+
+
+@irdl_op_definition
+class RecurrenceOp(IntegerOp, Recurring):
+    name = "qint.recurrence"
+    source = operand_def(IntType)
+
+
+QINT = Dialect("qint", [ConvOp, PoolOp, ThresholdOp, ScaleOp, MultiplyOp, LookupOp, RecurrenceOp])

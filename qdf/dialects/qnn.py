@@ -11,8 +11,9 @@ import numpy as np
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, var_operand_def
 
-from qdf.dialects.attributes import NUMBER, STACK, TEXT, ArrayAttr, ValueAttr
+from qdf.dialects.attributes import INTEGER, NUMBER, STACK, TEXT, ArrayAttr, ValueAttr
 from qdf.dialects.core import TensorOp
+from qdf.dialects.functions import CURVES
 from qdf.dialects.host import HostOp
 from qdf.dialects.op import require
 from qdf.dialects.types import IntType, RealType, range_of, shape_of
@@ -114,22 +115,92 @@ class LeakyReluOp(Function):
 
 
 @irdl_op_definition
-class TanhOp(Function):
-    name = "qnn.tanh"
+class ApplyOp(Function):
+    name = "qnn.apply"
+    function = prop_def(TEXT)
 
     def evaluate(self, *operands: Array) -> Array:
-        return np.tanh(operands[0])
+        with np.errstate(all="ignore"):
+            return CURVES[self.function.data].at(operands[0])
+
+    @property
+    def monotone(self) -> bool:
+        return CURVES[self.function.data].monotone
+
+    @property
+    def gain(self) -> float:
+        return CURVES[self.function.data].gain
+
+    def verify_(self) -> None:
+        require(self.function.data in CURVES, f"the function is not one of {', '.join(CURVES)}")
+        super().verify_()
 
 
-@irdl_op_definition
-class AddOp(Elementwise):
-    name = "qnn.add"
+class Binary(Elementwise):
     lhs = operand_def(RealType)
     rhs = operand_def(RealType)
     result = result_def(RealType)
 
+
+@irdl_op_definition
+class AddOp(Binary):
+    name = "qnn.add"
+
     def evaluate(self, *operands: Array) -> Array:
         return operands[0] + operands[1]
+
+
+@irdl_op_definition
+class MulOp(Binary):
+    name = "qnn.mul"
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0] * operands[1]
+
+
+class Rowwise(TensorOp):
+    """An op on each row along the last axis."""
+
+    source = operand_def(RealType)
+    result = result_def(RealType)
+
+
+@irdl_op_definition
+class NormalizeOp(Rowwise):
+    """x / √(mean(x²) + epsilon), after subtracting the mean if `centred`. Layer, group and RMS norms are all this."""
+
+    name = "qnn.normalize"
+    epsilon = prop_def(NUMBER)
+    centred = prop_def(INTEGER, default_value=ValueAttr(1))
+
+    def evaluate(self, *operands: Array) -> Array:
+        rows = operands[0] - self.centred.data * operands[0].mean(axis=-1, keepdims=True)
+        return rows / np.sqrt(np.square(rows).mean(axis=-1, keepdims=True) + self.epsilon.data)
+
+
+@irdl_op_definition
+class SoftmaxOp(Rowwise):
+    name = "qnn.softmax"
+
+    def evaluate(self, *operands: Array) -> Array:
+        powers = np.exp(operands[0] - operands[0].max(axis=-1, keepdims=True))
+        return powers / powers.sum(axis=-1, keepdims=True)
+
+
+@irdl_op_definition
+class TopOp(Rowwise):
+    """The largest elements, as many as the result's rows hold, or their `indices`. Of equal ones, the first wins."""
+
+    name = "qnn.top"
+    indices = prop_def(INTEGER, default_value=ValueAttr(0))
+
+    def evaluate(self, *operands: Array) -> Array:
+        order = np.argsort(-operands[0], axis=-1, kind="stable")[..., : shape_of(self.result)[-1]]
+        return order.astype(float) if self.indices.data else np.take_along_axis(operands[0], order, axis=-1)
+
+    def result_shape(self) -> Shape:
+        *rows, size = shape_of(self.source)
+        return (*rows, min(size, *shape_of(self.result)[-1:]))
 
 
 class Quantizer(Elementwise):
@@ -236,5 +307,9 @@ class PoolOp(Pooling):
 
 
 QNN = Dialect(
-    "qnn", [AffineOp, ClampOp, LeakyReluOp, TanhOp, AddOp, QuantizeOp, CountOp, DequantizeOp, ConvOp, PoolOp, HostOp]
+    "qnn",
+    [
+        *(AffineOp, ClampOp, LeakyReluOp, ApplyOp, AddOp, MulOp, NormalizeOp, SoftmaxOp, TopOp),
+        *(QuantizeOp, CountOp, DequantizeOp, ConvOp, PoolOp, HostOp),
+    ],
 )

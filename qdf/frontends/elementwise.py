@@ -74,14 +74,14 @@ def leaky_relu(node: Node) -> Tensor:
 
 @converts("Tanh")
 def tanh(node: Node) -> Tensor:
-    return node.emit(qnn.TanhOp.of([node.value()], node.value().type))
+    return node.emit(qnn.ApplyOp.of([node.value()], node.value().type, function="tanh"))
 
 
 @converts("Sigmoid")
 def sigmoid(node: Node) -> Tensor:
     """σ(x) = (tanh(x / 2) + 1) / 2."""
     half = node.affine(node.value(), 0.5)
-    return node.affine(node.emit(qnn.TanhOp.of([half], half.type)), 0.5, 0.5)
+    return node.affine(node.emit(qnn.ApplyOp.of([half], half.type, function="tanh")), 0.5, 0.5)
 
 
 @converts("Identity", "Dropout", constants_too=True)

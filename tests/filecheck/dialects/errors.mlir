@@ -67,8 +67,8 @@
 // -----
 
 qdf.graph (%x: !qdf.real<2>) {
-  %a = qnn.tanh %b : !qdf.real<2>
-  %b = qnn.tanh %a : !qdf.real<2>
+  %a = qnn.apply %b function<"tanh"> : !qdf.real<2>
+  %b = qnn.apply %a function<"tanh"> : !qdf.real<2>
   qdf.return %b
 }
 // CHECK: a value is used before it is defined

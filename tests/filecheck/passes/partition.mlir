@@ -113,9 +113,9 @@ qdf.graph (%x: !qdf.int<2x3, [0, 3]>) {
 
 // A model with no integer op has no partition.
 qdf.graph (%x: !qdf.real<2>) {
-  %y = qnn.tanh %x : !qdf.real<2>
+  %y = qnn.apply %x function<"tanh"> : !qdf.real<2>
   qdf.return %y
 }
 // CHECK:      qdf.graph
-// CHECK-NEXT:   %y = qnn.tanh %x : !qdf.real<2>
+// CHECK-NEXT:   %y = qnn.apply %x function<"tanh"> : !qdf.real<2>
 // CHECK-NEXT:   qdf.return %y

@@ -10,8 +10,8 @@ qdf.graph (%x: !qdf.real<2>) {
 
 // Only the generic form can say this. The message names the layer.
 qdf.graph (%x: !qdf.real<2>) {
-  %a = "qnn.tanh"(%b) : (!qdf.real<2>) -> !qdf.real<2> loc("caf%C3%A9")
-  %b = qnn.tanh %a : !qdf.real<2>
+  %a = "qnn.apply"(%b) <{function = #qdf.value<"tanh">}> : (!qdf.real<2>) -> !qdf.real<2> loc("caf%C3%A9")
+  %b = qnn.apply %a function<"tanh"> : !qdf.real<2>
   qdf.return %b
 }
 // CHECK: café uses a value before it is defined

@@ -64,7 +64,7 @@
 
 %x = "test.op"() : () -> !qdf.int<2, [0, 3]>
 %y = qint.scale %x multipliers<[[[0.5]]]> drops<[0]> : !qdf.int<2, [0, 3]>
-// CHECK: a table is not [pixels or 1, channels or 1]
+// CHECK: expected integers of rank 3
 
 // -----
 

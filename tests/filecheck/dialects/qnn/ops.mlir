@@ -13,8 +13,8 @@ qdf.graph (%x: !qdf.real<1x2x2x2>) {
   // CHECK-NEXT: %open = qnn.clamp %clamp : !qdf.real<1x2x2x2>
   %leaky = qnn.leaky_relu %open slope<0.1> : !qdf.real<1x2x2x2>
   // CHECK-NEXT: %leaky = qnn.leaky_relu %open slope<0.1> : !qdf.real<1x2x2x2>
-  %tanh = qnn.tanh %leaky : !qdf.real<1x2x2x2>
-  // CHECK-NEXT: %tanh = qnn.tanh %leaky : !qdf.real<1x2x2x2>
+  %tanh = qnn.apply %leaky function<"tanh"> : !qdf.real<1x2x2x2>
+  // CHECK-NEXT: %tanh = qnn.apply %leaky function<"tanh"> : !qdf.real<1x2x2x2>
   %add = qnn.add %tanh, %x : !qdf.real<1x2x2x2>
   // CHECK-NEXT: %add = qnn.add %tanh, %x : !qdf.real<1x2x2x2>
   %even = qnn.quantize %add : !qdf.int<1x2x2x2, [-8, 7]>

@@ -97,13 +97,13 @@ qdf.graph (%x: !qdf.real<1x3x4x5>) {
 // Not below a layer, from where it would sink again.
 qdf.graph (%x: !qdf.real<1x4x5x2>) {
   %p = qnn.pool %x kind<"max"> window<kernel = [2, 2]> : !qdf.real<1x3x4x2>
-  %a = qnn.tanh %p : !qdf.real<1x3x4x2>
+  %a = qnn.apply %p function<"tanh"> : !qdf.real<1x3x4x2>
   %y = qdf.transpose %a order<[0, 3, 1, 2]> : !qdf.real<1x2x3x4>
   qdf.return %y
 }
 // CHECK:      qdf.graph
 // CHECK-NEXT:   %p = qnn.pool %x kind<"max"> window<kernel = [2, 2]> : !qdf.real<1x3x4x2>
-// CHECK-NEXT:   %a = qnn.tanh %p : !qdf.real<1x3x4x2>
+// CHECK-NEXT:   %a = qnn.apply %p function<"tanh"> : !qdf.real<1x3x4x2>
 // CHECK-NEXT:   %y = qdf.transpose %a order<[0, 3, 1, 2]> : !qdf.real<1x2x3x4>
 // CHECK-NEXT:   qdf.return %y
 

@@ -15,13 +15,13 @@ qdf.graph (%x: !qdf.int<1x2, [0, 3]>) {
 // Not past a function.
 qdf.graph (%x: !qdf.int<1x2, [0, 3]>) {
   %r = qnn.dequantize %x scales<[0.5]> : !qdf.real<1x2>
-  %t = qnn.tanh %r : !qdf.real<1x2>
+  %t = qnn.apply %r function<"tanh"> : !qdf.real<1x2>
   %y = qnn.affine %t scale<2.0> : !qdf.real<1x2>
   qdf.return %y
 }
 // CHECK:      qdf.graph
 // CHECK-NEXT:   %r = qnn.dequantize %x scales<[0.5]> : !qdf.real<1x2>
-// CHECK-NEXT:   %t = qnn.tanh %r : !qdf.real<1x2>
+// CHECK-NEXT:   %t = qnn.apply %r function<"tanh"> : !qdf.real<1x2>
 // CHECK-NEXT:   %y = qnn.affine %t scale<2.0> : !qdf.real<1x2>
 // CHECK-NEXT:   qdf.return %y
 

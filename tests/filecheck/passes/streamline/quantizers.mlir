@@ -27,7 +27,7 @@ qdf.graph (%x: !qdf.int<2, [0, 15]>) {
 // Monotone functions are absorbed. 2·tanh(x/4) passes ±0.5 at ±1.02, and ±1.5 at ±3.89; no other step is reached.
 qdf.graph (%x: !qdf.int<2, [-8, 7]>) {
   %r = qnn.dequantize %x scales<[0.25]> : !qdf.real<2>
-  %t = qnn.tanh %r : !qdf.real<2>
+  %t = qnn.apply %r function<"tanh"> : !qdf.real<2>
   %a = qnn.affine %t scale<2.0> : !qdf.real<2>
   %y = qnn.quantize %a : !qdf.int<2, [-128, 127]>
   qdf.return %y

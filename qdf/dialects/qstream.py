@@ -4,6 +4,7 @@ Each op means what its `qint` twin means. It adds how it is folded, in its strea
 `Engine` that says what that costs and when it reads and writes. Weights stay logical, so that any backend can use them.
 """
 
+from dataclasses import replace
 from typing import Any, cast
 
 from xdsl.ir import Dialect, SSAValue, Use
@@ -11,13 +12,14 @@ from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var
 
 from qdf.dialects import qint
 from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ValueAttr
-from qdf.dialects.core import DeviceOp, MoveOp, Reshape, Take, TensorOp
+from qdf.dialects.core import Broadcast, DeviceOp, MoveOp, Reshape, Take, TensorOp, Transpose
 from qdf.dialects.op import Op, layer_of, require
 from qdf.dialects.types import StreamType, range_of, shape_of, stream_of
 from qdf.dialects.windowed import Windowed
 from qdf.errors import QdfError
 from qdf.hardware.convolution import ARITHMETICS, MEMORIES, Convolver
 from qdf.hardware.engine import Engine
+from qdf.hardware.gather import Gather
 from qdf.hardware.integers import Array
 from qdf.hardware.plumbing import Fifo, Fork, Repack, Reshaping, Selection
 from qdf.hardware.pooling import Pooler
@@ -25,6 +27,7 @@ from qdf.hardware.requantizing import Requantizing
 from qdf.hardware.sliding import Sliding
 from qdf.hardware.stream import Stream
 from qdf.hardware.timing import Timetable
+from qdf.hardware.window import Shape
 
 
 class EngineOp(Op):
@@ -49,10 +52,15 @@ class OneStreamOp(EngineOp, TensorOp):
     result = result_def(StreamType)
 
 
-class SlidingOp(OneStreamOp, Windowed):
+class BufferingOp(OneStreamOp):
+    """An op that may hold its input in a ring buffer, whose `depth` is 0 until it is sized."""
+
+    depth = prop_def(INTEGER, default_value=ValueAttr(0))
+
+
+class SlidingOp(BufferingOp, Windowed):
     source = operand_def(StreamType)
     taps = prop_def(INTEGERS, default_value=ValueAttr((1, 1)))
-    depth = prop_def(INTEGER, default_value=ValueAttr(0))
 
     @property
     def engine(self) -> Sliding:
@@ -171,6 +179,56 @@ class SelectOp(WiringOp, Take):
         require(whole and self.axis.data == len(shape_of(self.source)) - 1, "a select picks channels of whole pixels")
 
 
+class GatherOp(BufferingOp, WiringOp):
+    """Gives the elements in another order, or some of them more than once."""
+
+    @property
+    def engine(self) -> Gather:
+        return Gather(*self.streams, self.depth.data, self.source_axes)
+
+    @property
+    def source_axes(self) -> Shape:
+        return tuple(range(len(shape_of(self.source))))
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"depth": engine.depth}
+
+    def verify_(self) -> None:
+        super().verify_()
+        engine, (source, result) = self.engine, self.streams
+        require(engine.keeps_pixels or source.lanes == result.lanes == 1, "moving the last axis takes one lane")
+        if source.channels > 1:
+            self.require_equal_lanes()
+        require(engine.depth == 0 or engine.depth >= engine.route.span, "the buffer cannot hold one window")
+
+
+@irdl_op_definition
+class TransposeOp(GatherOp, Transpose):
+    name = "qstream.transpose"
+
+    @property
+    def source_axes(self) -> Shape:
+        return self.order.data
+
+
+@irdl_op_definition
+class BroadcastOp(GatherOp, Broadcast):
+    name = "qstream.broadcast"
+
+
+@irdl_op_definition
+class TakeOp(GatherOp, Take):
+    name = "qstream.take"
+
+    @property
+    def engine(self) -> Gather:
+        return replace(super().engine, picks=(self.axis.data, tuple(self.indices.array.tolist())))
+
+    def verify_(self) -> None:
+        require(self.axis.data != len(shape_of(self.source)) - 1, "channels are picked by a select")
+        super().verify_()
+
+
 class CarryOp(WiringOp):
     """Passes the tensor on as it is."""
 
@@ -244,4 +302,11 @@ def timetable(device: DeviceOp) -> tuple[Timetable, list[Use]]:
     return Timetable(engines, edges), [Use(op, index) for op in ops for index in range(len(op.operands))]
 
 
-QSTREAM = Dialect("qstream", [ConvOp, PoolOp, ThresholdOp, ScaleOp, ReshapeOp, SelectOp, RepackOp, FifoOp, ForkOp])
+QSTREAM = Dialect(
+    "qstream",
+    [
+        *(ConvOp, PoolOp, ThresholdOp, ScaleOp),
+        *(ReshapeOp, SelectOp, TransposeOp, BroadcastOp, TakeOp),
+        *(RepackOp, FifoOp, ForkOp),
+    ],
+)

@@ -41,6 +41,16 @@ class Engine:
         return max(self.steps, self.source.beats)
 
     @property
+    def least_cycles(self) -> int:
+        """The cycles of its fastest form. A beat holds one pixel at most."""
+        return max(self.source.pixels, self.result.pixels)
+
+    @property
+    def buffered(self) -> bool:
+        """Whether its input waits in a buffer of its own, whose depth the timetable gives."""
+        return False
+
+    @property
     def latency(self) -> int:
         """The cycles from the step that completes a beat until it is offered."""
         return 0

@@ -73,9 +73,9 @@ def least_budget(
     stops it from going faster."""
     if isinstance(best := fold(engines, links, ANY_RATE, capacity), Infeasible):
         return ANY_RATE, [], best
-    pixels = [max(engine.source.pixels, engine.result.pixels) for engine in engines]
-    too_few, limit = max(pixels) - 1, Infeasible(engine=pixels.index(max(pixels)))
-    enough, trial = ANY_RATE, max(pixels)
+    cycles = [engine.least_cycles for engine in engines]
+    too_few, limit = max(cycles) - 1, Infeasible(engine=cycles.index(max(cycles)))
+    enough, trial = ANY_RATE, max(cycles)
     while enough - too_few > max(1, too_few // 50):
         if isinstance(forms := fold(engines, links, trial, capacity), Infeasible):
             too_few, limit = trial, forms

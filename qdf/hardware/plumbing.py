@@ -27,8 +27,16 @@ class Reshaping(Engine):
     def resources(self) -> Resources:
         return Resources(ff=self.source.width / 100)  # so that ports are no wider than they need be
 
+    @property
+    def most_lanes(self) -> int:
+        return gcd(self.source.channels, self.result.channels)
+
+    @property
+    def least_cycles(self) -> int:
+        return self.source.with_lanes(self.most_lanes).beats
+
     def foldings(self, budget: int) -> Iterator[Self]:
-        forms = (self.with_lanes(lanes, lanes) for lanes in divisors(gcd(self.source.channels, self.result.channels)))
+        forms = (self.with_lanes(lanes, lanes) for lanes in divisors(self.most_lanes))
         return (form for form in forms if form.cycles <= budget)
 
 

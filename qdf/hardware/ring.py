@@ -71,10 +71,7 @@ class Ring:
 
     @property
     def stored_depth(self) -> int:
-        """A power of two where that costs no memory, since its addresses wrap for free."""
-        needed = max(self.depth + self.margin if self.depth else self._likely_depth(), 2)
-        rounded = 1 << index_bits(needed)
-        return rounded if self._memory(rounded).area <= self._memory(needed).area + 2 * index_bits(needed) else needed
+        return rounded_depth(self.depth + self.margin if self.depth else self._likely_depth(), self.source.width)
 
     @property
     def memory(self) -> MemoryStyle:
@@ -87,7 +84,7 @@ class Ring:
         loops = self.beats_per_pass, self.passes, *self.outputs, depth, self.image_beats if pads else 1
         control = sum(map(counter, loops), Resources(lut=10 + 4 * bits, ff=bits + 4))
         address = Resources(lut=bits * (1 if depth == 1 << bits else 3) + 8 * pads, ff=bits + self.source.width)
-        return control + (self._memory(depth) + address) * self.copies
+        return control + (ring_memory(depth, self.source.width) + address) * self.copies
 
     def reads_and_frees(self) -> tuple[Array, Array]:
         """For each beat of a frame, the first window that needs it, and the first that is past it."""
@@ -107,5 +104,13 @@ class Ring:
         idle_rows = height - (self.outputs[0] - 1) * self.window.strides[0] - 1
         return self.span + self.place(max(idle_rows, 0), min(self.window.strides[1] + 1, width))
 
-    def _memory(self, depth: int) -> Resources:
-        return ram(depth, self.source.width, cheaper_style(ram, depth, self.source.width))
+
+def ring_memory(depth: int, width: int) -> Resources:
+    return ram(depth, width, cheaper_style(ram, depth, width))
+
+
+def rounded_depth(needed: int, width: int) -> int:
+    """A power of two where that costs no memory, since its addresses wrap for free."""
+    needed = max(needed, 2)
+    bits = index_bits(needed)
+    return 1 << bits if ring_memory(1 << bits, width).area <= ring_memory(needed, width).area + 2 * bits else needed

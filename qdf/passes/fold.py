@@ -61,7 +61,7 @@ class FoldPass(ModulePass):
             usable = getattr(room, limit.kind)
             cause = f"needs {limit.amount:,.0f} {limit.kind.upper()} of the {usable:,.0f} that are usable"
         else:
-            cause = f"is more than {problem.names[limit.engine]} can take, at one pixel per cycle"
+            cause = f"is more than {problem.names[limit.engine]} can take, {_top_speed(problem.engines[limit.engine])}"
         if not forms:
             raise QdfError(f"the model does not fit {self.part} at any rate: it {cause}", "choose a larger --part")
         if self.fps is None:
@@ -72,6 +72,12 @@ class FoldPass(ModulePass):
             f"it reaches {reached:,.10g}, and going faster {cause}",
             f"use --fps {reached:.10g} or less, or a {'larger --part' if limit.engine is None else 'faster clock'}",
         )
+
+
+def _top_speed(engine: Engine) -> str:
+    if engine.least_cycles == max(engine.source.pixels, engine.result.pixels):
+        return "at one pixel per cycle"
+    return f"at {engine.least_cycles:,} cycles per frame in its widest form"
 
 
 def _rounded_down(rate: float) -> float:

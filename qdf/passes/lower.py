@@ -9,9 +9,9 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from qdf.dialects import core, qint, qstream
-from qdf.dialects.core import DeviceOp, graph_of
+from qdf.dialects.core import DeviceOp, TensorOp, graph_of
 from qdf.dialects.op import Op, layer_of
-from qdf.dialects.types import StreamType, streamed
+from qdf.dialects.types import StreamType, range_of, shape_of, streamed
 from qdf.errors import QdfError
 from qdf.hardware.folding import ANY_RATE
 from qdf.passes.streams import adopt, deliver, set_lanes
@@ -22,7 +22,9 @@ TWINS: dict[type[Op], type[qstream.EngineOp]] = {
     qint.ThresholdOp: qstream.ThresholdOp,
     qint.ScaleOp: qstream.ScaleOp,
     core.ReshapeOp: qstream.ReshapeOp,
-    core.TakeOp: qstream.SelectOp,
+    core.TransposeOp: qstream.TransposeOp,
+    core.BroadcastOp: qstream.BroadcastOp,
+    core.TakeOp: qstream.TakeOp,
 }
 
 
@@ -40,17 +42,36 @@ def _lower(device: DeviceOp) -> None:
     for argument in device.block.args:
         set_lanes(argument, 1)
     for op in device.steps:
-        if type(op) not in TWINS:
-            raise QdfError(f"{layer_of(op)} ({op.name}) cannot run on the device")
-        twin = TWINS[type(op)].of(op.operands, streamed(op.results[0], 1), **op.properties)
-        twin.location = op.location
-        Rewriter.replace_op(op, twin)
+        Rewriter.replace_op(op, _twins(op))
     for value in [*device.block.args, *(op.results[0] for op in device.steps)]:
         _fork(value, device)
     for op in qstream.engine_ops(device):
         adopt(op, next(op.engine.foldings(ANY_RATE)), ANY_RATE)
     for index in range(len(device.returned)):
         deliver(Use(device.terminator, index), 1, ANY_RATE)
+
+
+def _twins(op: Op) -> list[Op]:
+    """The op's twin. If that cannot give as wide a range as the op declares, a scale by 1 follows it."""
+    if type(op) not in TWINS:
+        raise QdfError(f"{layer_of(op)} ({op.name}) cannot run on the device")
+    assert isinstance(op, TensorOp)
+    picks_channels = isinstance(op, core.TakeOp) and op.axis.data == len(shape_of(op.source)) - 1
+    kind, result = qstream.SelectOp if picks_channels else TWINS[type(op)], streamed(op.result, 1)
+    if _is_too_wide(op):
+        twin = kind.of(op.operands, result.with_range(op.proven_range()), **op.properties)
+        twins: list[Op] = [twin, qstream.ScaleOp.of(twin.results, result, multipliers=[[[1]]], drops=(0,))]
+    else:
+        twins = [kind.of(op.operands, result, **op.properties)]
+    for twin in twins:
+        twin.location = op.location
+    return twins
+
+
+def _is_too_wide(op: TensorOp) -> bool:
+    if isinstance(op, core.MoveOp):
+        return range_of(op.result).bits != op.proven_range().bits
+    return isinstance(op, qint.PoolOp) and range_of(op.result) != op.proven_range()
 
 
 def _fork(value: SSAValue, device: DeviceOp) -> None:

@@ -13,9 +13,8 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
 from qdf.dialects import qint
-from qdf.dialects.core import DeviceOp, GraphOp, ReshapeOp, ReturnOp, TakeOp, graph_of
+from qdf.dialects.core import DeviceOp, GraphOp, MoveOp, ReshapeOp, ReturnOp, TransposeOp, graph_of
 from qdf.dialects.op import users
-from qdf.dialects.types import IntType, shape_of
 
 
 @dataclass(frozen=True)
@@ -30,18 +29,21 @@ class PartitionPass(ModulePass):
             graph.block.insert_ops_before([_outline(ops)] if stage % 2 else ops, graph.terminator)
 
 
-def _can_stream(op: Operation) -> bool:
-    """Whether an op that only moves integers leaves the pixels in order."""
-    picks_channels = isinstance(op, TakeOp) and op.axis.data == len(shape_of(op.source)) - 1
-    return (picks_channels or isinstance(op, ReshapeOp)) and isinstance(op.results[0].type, IntType)
+def _on_device(graph: GraphOp) -> set[Operation]:
+    """All integer arithmetic, and the moves that lead to it, except those that only lay out what the host sends."""
+    ops: set[Operation] = set()
+    for op in reversed(graph.steps):
+        if isinstance(op, qint.IntegerOp) or isinstance(op, MoveOp) and ops.intersection(users(op.result)):
+            ops.add(op)
+    for op in graph.steps:
+        if isinstance(op, TransposeOp | ReshapeOp) and op.source.owner not in ops:
+            ops.discard(op)
+    return ops
 
 
 def _by_stage(graph: GraphOp) -> dict[int, list[Operation]]:
     """Even stages run on the host, and odd ones on the device."""
-    on_device: set[Operation] = set()
-    for op in reversed(graph.steps):
-        if isinstance(op, qint.IntegerOp) or _can_stream(op) and on_device.intersection(users(op.results[0])):
-            on_device.add(op)
+    on_device = _on_device(graph)
     stages: dict[object, int] = {graph.block: 0}
     ops: dict[int, list[Operation]] = defaultdict(list)
     for op in graph.steps:

@@ -1,4 +1,4 @@
-"""Gives every window buffer its depth, and puts FIFOs where beats have to wait."""
+"""Gives every ring buffer its depth, and puts FIFOs where beats have to wait."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class SizeBuffersPass(ModulePass):
             timetable, uses = qstream.timetable(device)
             for use, depth in zip(uses, timetable.depths(), strict=True):
                 reader = use.operation
-                if isinstance(reader, qstream.SlidingOp) and reader.engine.buffered:
+                if isinstance(reader, qstream.BufferingOp) and reader.engine.buffered:
                     reader.depth = ValueAttr(depth)
                 elif depth and reader.operands[use.index].owner is not device.block:  # a port can wait
                     splice(use, qstream.FifoOp, stream_of(reader.operands[use.index]).lanes, depth=depth)

@@ -42,6 +42,12 @@ def bench(op, expected):
     return op.engine, Bench(kernel, [given], *beats(expected(frames), result.range, result.lanes))
 
 
+def sized(op):
+    port = Engine(op.streams[0], op.streams[0])
+    op.depth = ValueAttr(*Timetable([port, op.engine], [(0, 1)]).depths())
+    return op
+
+
 def strided_pad():
     """A window of one tap is the ring alone. Its padding may be wider than the image, or crop it."""
     while True:
@@ -55,15 +61,13 @@ def strided_pad():
     values, result = Range(-3, 12), (shape[0], *window.outputs(shape[1:3]), shape[3])
     source = create_ssa_value(stream(shape, values, lanes))
     op = qstream.PoolOp.of([source], stream(result, values, lanes), kind="sum", window=window, fill=-2)
-    port = Engine(op.streams[0], op.streams[0])
-    op.depth = ValueAttr(*Timetable([port, op.engine], [(0, 1)]).depths())
 
     def expected(frames):
         padded = np.pad(frames, [(0, 0), (4, 4), (4, 4), (0, 0)], constant_values=-2)
         rows, columns = (slice(4 - before[a], 4 + shape[a + 1] + after[a], strides[a]) for a in (0, 1))
         return padded[:, rows, columns]
 
-    return bench(op, expected)
+    return bench(sized(op), expected)
 
 
 def tiled_pool():
@@ -85,10 +89,55 @@ def carried(kind, channels, lanes_in, lanes_out, **properties):
     return bench(kind.of([create_ssa_value(source)], result, **properties), lambda frames: frames)
 
 
+def gathered(kind, shape, lanes, move, **properties):
+    """`move` does to one frame what the op should."""
+    result = stream(move(np.zeros(shape)).shape, Range(-20, 11), lanes)
+    source = create_ssa_value(stream(shape, Range(-20, 11), min(lanes, shape[-1])))
+    op = sized(kind.of([source], result, **properties))
+    op.verify()
+    return bench(op, lambda frames: np.concatenate([move(frame) for frame in frames.reshape(-1, *shape)]))
+
+
+def transposed(shape, order, lanes=1):
+    return gathered(qstream.TransposeOp, shape, lanes, lambda x: x.transpose(order), order=order)
+
+
+def broadcast(shape, result, lanes):
+    return gathered(qstream.BroadcastOp, shape, lanes, lambda x: np.broadcast_to(x, result))
+
+
+def taken(shape, axis, indices, lanes):
+    def move(x):
+        return np.stack([x.take(index, axis) * (index >= 0) for index in indices], axis)
+
+    return gathered(qstream.TakeOp, shape, lanes, move, axis=axis, indices=indices)
+
+
 CASES = [strided_pad() for _ in range(24)] + [tiled_pool() for _ in range(12)]
 CASES += [carried(qstream.FifoOp, 4, 2, 2, depth=depth) for depth in (1, 2, 3, 4, 7, 32)]
 for channels, narrow, wide in (4, 1, 2), (12, 2, 6), (7, 1, 3), (11, 2, 4), (7, 3, 7), (13, 1, 13):
     CASES += [carried(qstream.RepackOp, channels, narrow, wide), carried(qstream.RepackOp, channels, wide, narrow)]
+CASES += [
+    transposed((5, 7), (1, 0)),
+    transposed((2, 3, 4, 5), (0, 3, 1, 2)),
+    transposed((3, 2, 4, 2), (3, 2, 1, 0)),
+    transposed((1, 3, 4, 2, 2, 5), (0, 1, 3, 2, 4, 5), lanes=2),
+    transposed((1, 6, 1), (0, 2, 1)),
+    broadcast((1, 1, 1, 5), (1, 3, 4, 5), lanes=2),
+    broadcast((1, 6, 1), (1, 6, 7), lanes=3),
+    broadcast((1, 6, 1), (1, 6, 4), lanes=4),
+    broadcast((3, 1, 2, 1, 4), (3, 2, 2, 3, 4), lanes=4),
+    broadcast((1, 3, 1), (2, 3, 5), lanes=2),
+    broadcast((1,), (5,), lanes=1),
+    taken((1, 3, 4, 3), 2, [0, 0, 1, 1, 2, 2, 3, 3], lanes=3),
+    taken((1, 3, 4, 3), 1, [0, -1, 1, -1, 2, -1], lanes=2),
+    taken((2, 6, 2), 1, [2, 1, 0, 1, 2, 3, 4, 5, 4], lanes=1),
+    taken((5, 2), 0, [4, 3, 2, 1, 0], lanes=2),
+    taken((40, 2), 0, [30, 31], lanes=1),
+    taken((4, 1), 0, [-1, -1], lanes=1),
+    taken((4, 1), 0, [-1, 0, 1, 2], lanes=1),
+    taken((2, 9, 3), 1, RNG.integers(-1, 9, 20), lanes=2),
+]
 
 
 @pytest.fixture(scope="module")
@@ -105,3 +154,9 @@ def test_each_takes_its_cycles_with_no_bubbles(traces):
     for (engine, case), trace in zip(CASES, traces, strict=True):
         ends = trace.given[engine.result.beats - 1 :: engine.result.beats]
         assert ends[-1] - ends[-2] <= engine.cycles, case.kernel
+
+
+def test_no_frame_comes_out_before_it_has_begun_to_arrive(traces):
+    for (engine, case), trace in zip(CASES, traces, strict=True):
+        starts = zip(trace.taken[:: engine.source.beats], trace.given[:: engine.result.beats], strict=True)
+        assert all(taken < given for taken, given in starts), case.kernel

@@ -5,15 +5,15 @@ from functools import singledispatch
 
 import numpy as np
 
-from qdf.backends.verilog.kernel import Kernel, packed
+from qdf.backends.verilog.kernel import Kernel, packed, ram_style
 from qdf.backends.verilog.matvec import matvec_kernel
 from qdf.backends.verilog.requantizers import affine_kernel, threshold_kernel
+from qdf.backends.verilog.rings import gather_kernel, window_kernel
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
 from qdf.hardware.convolution import Convolver
 from qdf.hardware.integers import Array, Range, split_into_beats
-from qdf.hardware.memories import MemoryStyle
 
 Stages = Iterator[tuple[Kernel, int]]
 """Kernels in a row, each with the width of its output. No kernels at all are plain wires."""
@@ -42,37 +42,14 @@ def _in_order_of_use(weights: Array, engine: Convolver) -> Array:
 
 
 def _ring(op: qstream.SlidingOp, fill: int) -> Stages:
-    if not op.engine.buffered:
-        return
-    ring = op.engine.ring
-    if not ring.depth:
+    if op.engine.buffered:
+        _require_depth(op)
+        yield window_kernel(op.engine.ring, fill), op.engine.ring.width
+
+
+def _require_depth(op: qstream.BufferingOp) -> None:
+    if not op.depth.data:
         raise QdfError(f"the buffer of {layer_of(op)} has no depth", "run qstream-size-buffers first")
-    source, window = ring.source, ring.window
-    pairs = {
-        ("HEIGHT", "WIDTH"): source.shape[1:3],
-        ("KERNEL_ROWS", "KERNEL_COLUMNS"): window.kernel,
-        ("ROW_STRIDE", "COLUMN_STRIDE"): window.strides,
-        ("ROW_DILATION", "COLUMN_DILATION"): window.dilations,
-        ("TOP", "LEFT"): window.before,
-        ("OUT_ROWS", "OUT_COLUMNS"): ring.outputs,
-        ("TAP_ROWS", "TAP_COLUMNS"): ring.taps,
-    }
-    parameters = {name: size for names, sizes in pairs.items() for name, size in zip(names, sizes, strict=True)} | {
-        "BEATS": source.beats_per_pixel,
-        "BEAT_WIDTH": source.width,
-        "FILL": packed([fill] * source.lanes, source.range.bits),
-        "PASSES": ring.passes,
-        "DEPTHWISE": int(ring.depthwise),
-        "DEPTH": ring.stored_depth,
-        "MARGIN": ring.margin,
-        "LEAD_BITS": ring.lead_bits,
-        "STYLE": _ram_style(ring.memory),
-    }
-    yield Kernel("qdf_window", parameters), ring.width
-
-
-def _ram_style(memory: MemoryStyle) -> str:
-    return '"block"' if memory == "block" else '"distributed"'
 
 
 @kernels.register
@@ -118,6 +95,12 @@ def _select(op: qstream.SelectOp) -> Stages:
 
 
 @kernels.register
+def _gather(op: qstream.GatherOp) -> Stages:
+    _require_depth(op)
+    yield gather_kernel(op.engine), op.engine.result.width
+
+
+@kernels.register
 def _repack(op: qstream.RepackOp) -> Stages:
     engine = op.engine
     sizes = {"IN_WIDTH": engine.source.width, "OUT_WIDTH": engine.result.width, "BEATS": engine.narrow.beats_per_pixel}
@@ -128,7 +111,7 @@ def _repack(op: qstream.RepackOp) -> Stages:
 def _fifo(op: qstream.FifoOp) -> Stages:
     engine = op.engine
     width = engine.source.width
-    yield Kernel("qdf_fifo", {"WIDTH": width, "DEPTH": engine.depth, "STYLE": _ram_style(engine.memory)}), width
+    yield Kernel("qdf_fifo", {"WIDTH": width, "DEPTH": engine.depth, "STYLE": ram_style(engine.memory)}), width
 
 
 @kernels.register

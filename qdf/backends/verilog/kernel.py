@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from qdf.hardware.integers import Array
+from qdf.hardware.memories import MemoryStyle
 from qdf.runtime.beats import pack
 
 LIBRARY = Path(__file__).parent / "kernels"
@@ -55,3 +56,7 @@ def packed(values: list[int], bits: int) -> str:
     """A Verilog literal of `bits`-wide fields, field 0 in the low bits."""
     word = sum((value % (1 << bits)) << index * bits for index, value in enumerate(values))
     return f"{len(values) * bits}'h{word:x}"
+
+
+def ram_style(memory: MemoryStyle) -> str:
+    return '"block"' if memory == "block" else '"distributed"'

@@ -74,3 +74,41 @@ qdf.graph (%x: !qdf.int<2, [0, 3]>) {
 // CHECK-NEXT:              qdf.return %t
 // CHECK-NEXT:            } : !qdf.int<2, [0, 1]>
 // CHECK-NEXT:            qdf.return %y
+
+// -----
+
+// Every other move is a gather.
+qdf.graph (%x: !qdf.int<2x1, [0, 3]>) {
+  %y = qdf.device %x (%in: !qdf.int<2x1, [0, 3]>) {
+    %b = qdf.broadcast %in : !qdf.int<2x3, [0, 3]>
+    %t = qdf.transpose %b order<[1, 0]> : !qdf.int<3x2, [0, 3]>
+    %rows = qdf.take %t axis<0> indices<[2, -1]> : !qdf.int<2x2, [0, 3]>
+    qdf.return %rows
+  } : !qdf.int<2x2, [0, 3]>
+  qdf.return %y
+}
+// CHECK:      qdf.device
+// CHECK-NEXT:   %b = qstream.broadcast %in : !qdf.stream<2x3, [0, 3], 1>
+// CHECK-NEXT:   %t = qstream.transpose %b order<[1, 0]> : !qdf.stream<3x2, [0, 3], 1>
+// CHECK-NEXT:   %rows = qstream.take %t axis<0> indices<[2, -1]> : !qdf.stream<2x2, [0, 3], 1>
+// CHECK-NEXT:   qdf.return %rows
+
+// -----
+
+// A scale by 1 gives a pool or a move a wider range than its engine can. Wires can widen one within its bits.
+qdf.graph (%x: !qdf.int<1x1x2x1, [0, 3]>) {
+  %y = qdf.device %x (%in: !qdf.int<1x1x2x1, [0, 3]>) {
+    %p = qint.pool %in kind<"max"> window<kernel = [1, 2]> : !qdf.int<1x1x1x1, [0, 5]>
+    %same = qdf.reshape %p : !qdf.int<1x1, [0, 7]>
+    %wider = qdf.reshape %same : !qdf.int<1, [-9, 9]>
+    qdf.return %wider
+  } : !qdf.int<1, [-9, 9]>
+  qdf.return %y
+}
+// CHECK:               qdf.device
+// CHECK-NEXT:            %0 = qstream.pool %in kind<"max"> window<kernel = [1, 2]> : !qdf.stream<1x1x1x1, [0, 3], 1>
+// CHECK-NEXT{LITERAL}:   %p = qstream.scale %0 multipliers<[[[1]]]> drops<[0]> : !qdf.stream<1x1x1x1, [0, 5], 1>
+// CHECK-NEXT:            %same = qstream.reshape %p : !qdf.stream<1x1, [0, 7], 1>
+// CHECK-NEXT:            %1 = qstream.reshape %same : !qdf.stream<1, [0, 7], 1>
+// CHECK-NEXT{LITERAL}:   %wider = qstream.scale %1 multipliers<[[[1]]]> drops<[0]> : !qdf.stream<1, [-9, 9], 1>
+// CHECK-NEXT:            qdf.return %wider

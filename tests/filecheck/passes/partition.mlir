@@ -93,21 +93,25 @@ qdf.graph (%x: !qdf.int<2x3, [0, 3]>) {
 
 // -----
 
-// So does whatever reorders pixels.
+// Transposes and reshapes of what the host sends stay there. Every later move joins its reader.
 qdf.graph (%x: !qdf.int<2x3, [0, 3]>) {
   %t = qdf.transpose %x order<[1, 0]> : !qdf.int<3x2, [0, 3]>
-  %rows = qdf.take %t axis<0> indices<[2, 0]> : !qdf.int<2x2, [0, 3]>
-  %y = qint.threshold %rows thresholds<[[[2]]]> : !qdf.int<2x2, [0, 1]>
+  %in = qdf.reshape %t : !qdf.int<1x3x2, [0, 3]>
+  %twice = qdf.broadcast %in : !qdf.int<2x3x2, [0, 3]>
+  %rows = qdf.take %twice axis<1> indices<[2, 0]> : !qdf.int<2x2x2, [0, 3]>
+  %turned = qdf.transpose %rows order<[1, 0, 2]> : !qdf.int<2x2x2, [0, 3]>
+  %y = qint.threshold %turned thresholds<[[[2]]]> : !qdf.int<2x2x2, [0, 1]>
   qdf.return %y
 }
-// CHECK:               qdf.graph
-// CHECK-NEXT:            %t = qdf.transpose %x order<[1, 0]> : !qdf.int<3x2, [0, 3]>
-// CHECK-NEXT:            %rows = qdf.take %t axis<0> indices<[2, 0]> : !qdf.int<2x2, [0, 3]>
-// CHECK-NEXT:            %y = qdf.device %rows (%rows_1: !qdf.int<2x2, [0, 3]>) {
-// CHECK-NEXT{LITERAL}:     %y_1 = qint.threshold %rows_1 thresholds<[[[2]]]> : !qdf.int<2x2, [0, 1]>
-// CHECK-NEXT:              qdf.return %y_1
-// CHECK-NEXT:            } : !qdf.int<2x2, [0, 1]>
-// CHECK-NEXT:            qdf.return %y
+// CHECK:      qdf.graph
+// CHECK-NEXT:   %t = qdf.transpose %x
+// CHECK-NEXT:   %in = qdf.reshape %t
+// CHECK-NEXT:   %y = qdf.device %in
+// CHECK-NEXT:     %twice = qdf.broadcast
+// CHECK-NEXT:     %rows = qdf.take %twice
+// CHECK-NEXT:     %turned = qdf.transpose %rows
+// CHECK-NEXT:     %y_1 = qint.threshold %turned
+// CHECK-NEXT:     qdf.return %y_1
 
 // -----
 

@@ -119,12 +119,10 @@ module qdf_window #(
   for (genvar tap = 0; tap < TAPS; tap++) begin : g_tap
     localparam int TAP_ROW = tap / TAP_COLUMNS, TAP_COLUMN = tap % TAP_COLUMNS;
 
-    logic [ADDRESS_BITS-1:0] address;
-    wire [ADDRESS_BITS:0] around = address + jump_around;
-    wire stays = DEPTH == 1 << ADDRESS_BITS || around[ADDRESS_BITS];
-    always_ff @(posedge clk)
-      if (rst) address <= wrapped(FIRST + TAP_ROW * STRIDES[KERNEL_ROW] + TAP_COLUMN * STRIDES[KERNEL_COLUMN]);
-      else if (read) address <= stays ? address + jump : ADDRESS_BITS'(around);
+    wire [ADDRESS_BITS-1:0] address;
+    qdf_pointer #(
+        .DEPTH(DEPTH), .FIRST(wrapped(FIRST + TAP_ROW * STRIDES[KERNEL_ROW] + TAP_COLUMN * STRIDES[KERNEL_COLUMN]))
+    ) reads (.clk, .rst, .next(read), .jump, .jump_around, .address);
 
     wire [BEAT_WIDTH-1:0] stored;
     qdf_ram #(.DEPTH(DEPTH), .WIDTH(BEAT_WIDTH), .STYLE(STYLE)) ring (

@@ -150,3 +150,15 @@ qdf.graph inputs<3> (%x: !qdf.real<2>) {
   qdf.return %x
 }
 // CHECK: expected a list of strings
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2x1>
+%y = qdf.broadcast %x : !qdf.real<4x3>
+// CHECK: a broadcast can only grow axes of size 1
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<1>
+%y = qdf.broadcast %x : !qdf.real<1x3>
+// CHECK: a broadcast can only grow axes of size 1

@@ -9,6 +9,10 @@ qdf.graph version<1> inputs<["image", "mask"]> outputs<["a", "b"]> output_types<
   // CHECK-NEXT: %flat = qdf.reshape %t : !qdf.real<6>
   %some = qdf.take %flat axis<0> indices<[5, -1, 0]> : !qdf.real<3>
   // CHECK-NEXT: %some = qdf.take %flat axis<0> indices<[5, -1, 0]> : !qdf.real<3>
+  %row = qdf.reshape %some : !qdf.real<1x3>
+  // CHECK-NEXT: %row = qdf.reshape %some : !qdf.real<1x3>
+  %rows = qdf.broadcast %row : !qdf.real<4x3>
+  // CHECK-NEXT: %rows = qdf.broadcast %row : !qdf.real<4x3>
   %d = qdf.device %m (%in: !qdf.int<4, [0, 3]>) {
   // CHECK-NEXT: %d = qdf.device %m (%in: !qdf.int<4, [0, 3]>) {
     %square = qdf.reshape %in : !qdf.int<2x2, [0, 3]>

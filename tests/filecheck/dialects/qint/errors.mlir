@@ -85,3 +85,47 @@
 %x = "test.op"() : () -> !qdf.int<2, [0, 3]>
 %y = qint.scale %x multipliers<[[[1]]]> drops<[0]> shift<-1> : !qdf.int<2, [0, 6]>
 // CHECK: a shift is negative
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%z = "test.op"() : () -> !qdf.int<1, [0, 3]>
+%y = qint.multiply %x, %z : !qdf.int<2, [0, 9]>
+// CHECK: the operands' shapes differ
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%y = qint.multiply %x, %x drop<-1> : !qdf.int<2, [0, 18]>
+// CHECK: a shift is negative
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%z = "test.op"() : () -> !qdf.int<2, [-3, 2]>
+%y = qint.multiply %x, %z drop<1> : !qdf.int<2, [-4, 3]>
+// CHECK: the result's range is [-4, 3], but the op can give [-5, 3]
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%y = qint.lookup %x table<[5, 6, 7]> : !qdf.int<2, [0, 7]>
+// CHECK: the operand's range lies outside the table
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%y = qint.recurrence %x function<"log"> shift<4> : !qdf.int<2, [0, 16]>
+// CHECK: the function is "reciprocal" or "root"
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%y = qint.recurrence %x function<"root"> shift<-1> : !qdf.int<2, [0, 16]>
+// CHECK: a shift is negative
+
+// -----
+
+%x = "test.op"() : () -> !qdf.int<2, [0, 3]>
+%y = qint.recurrence %x function<"reciprocal"> shift<4> least<0> : !qdf.int<2, [0, 16]>
+// CHECK: the least operand must be positive

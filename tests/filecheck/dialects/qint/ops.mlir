@@ -15,6 +15,12 @@ qdf.graph (%x: !qdf.int<1x2x2x2, [0, 3]>) {
   // CHECK-NEXT{LITERAL}: %steps = qint.threshold %max thresholds<[[[0, 4], [1, 1]]]> falling<[[0, 1]]> : !qdf.int<1x1x2x2, [-1, 1]>
   %y = qint.scale %steps, %sum multipliers<[[[3, 4]], [[5, 6]]]> drops<[0, 1]> bias<[[1], [2]]> shift<2> ties_to_even<1> : !qdf.int<1x1x2x2, [0, 7]>
   // CHECK-NEXT{LITERAL}: %y = qint.scale %steps, %sum multipliers<[[[3, 4]], [[5, 6]]]> drops<[0, 1]> bias<[[1], [2]]> shift<2> ties_to_even<1> : !qdf.int<1x1x2x2, [0, 7]>
+  %product = qint.multiply %y, %steps drop<1> : !qdf.int<1x1x2x2, [-4, 3]>
+  // CHECK-NEXT: %product = qint.multiply %y, %steps drop<1> : !qdf.int<1x1x2x2, [-4, 3]>
+  %entry = qint.lookup %y table<[9, 7, 5, 3, 1, 0, 0, -1]> : !qdf.int<1x1x2x2, [-1, 9]>
+  // CHECK-NEXT: %entry = qint.lookup %y table<[9, 7, 5, 3, 1, 0, 0, -1]> : !qdf.int<1x1x2x2, [-1, 9]>
+  %root = qint.recurrence %entry function<"root"> shift<4> least<2> : !qdf.int<1x1x2x2, [0, 12]>
+  // CHECK-NEXT: %root = qint.recurrence %entry function<"root"> shift<4> least<2> : !qdf.int<1x1x2x2, [0, 12]>
   qdf.return %y
   // CHECK-NEXT: qdf.return %y
 }

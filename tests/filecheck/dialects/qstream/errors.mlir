@@ -101,3 +101,27 @@
 %x = "test.op"() : () -> !qdf.stream<2, [0, 3], 1>
 %a, %b = qstream.fork %x : !qdf.stream<2, [0, 3], 1>, !qdf.stream<2, [0, 3], 2>
 // CHECK: a fork's copies must have its operand's type
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2x2, [0, 3], 2>
+%y = qstream.transpose %x order<[1, 0]> : !qdf.stream<2x2, [0, 3], 2>
+// CHECK: moving the last axis takes one lane
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x2, [0, 3], 1>
+%y = qstream.broadcast %x : !qdf.stream<3x2, [0, 3], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2x3, [0, 3], 1>
+%y = qstream.transpose %x depth<5> order<[1, 0]> : !qdf.stream<3x2, [0, 3], 1>
+// CHECK: the buffer cannot hold one window
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2x3, [0, 3], 1>
+%y = qstream.take %x axis<1> indices<[0]> : !qdf.stream<2x1, [0, 3], 1>
+// CHECK: channels are picked by a select

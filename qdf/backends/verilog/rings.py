@@ -1,0 +1,55 @@
+"""Builds the kernels around a ring buffer: qdf_window and qdf_gather."""
+
+import numpy as np
+
+from qdf.backends.verilog.kernel import Image, Kernel, packed, ram_style
+from qdf.hardware.gather import Gather
+from qdf.hardware.ring import Ring
+
+
+def window_kernel(ring: Ring, fill: int) -> Kernel:
+    source, window = ring.source, ring.window
+    pairs = {
+        ("HEIGHT", "WIDTH"): source.shape[1:3],
+        ("KERNEL_ROWS", "KERNEL_COLUMNS"): window.kernel,
+        ("ROW_STRIDE", "COLUMN_STRIDE"): window.strides,
+        ("ROW_DILATION", "COLUMN_DILATION"): window.dilations,
+        ("TOP", "LEFT"): window.before,
+        ("OUT_ROWS", "OUT_COLUMNS"): ring.outputs,
+        ("TAP_ROWS", "TAP_COLUMNS"): ring.taps,
+    }
+    parameters = {name: size for names, sizes in pairs.items() for name, size in zip(names, sizes, strict=True)} | {
+        "BEATS": source.beats_per_pixel,
+        "BEAT_WIDTH": source.width,
+        "FILL": packed([fill] * source.lanes, source.range.bits),
+        "PASSES": ring.passes,
+        "DEPTHWISE": int(ring.depthwise),
+        "DEPTH": ring.stored_depth,
+        "MARGIN": ring.margin,
+        "LEAD_BITS": ring.lead_bits,
+        "STYLE": ram_style(ring.memory),
+    }
+    return Kernel("qdf_window", parameters)
+
+
+def gather_kernel(engine: Gather) -> Kernel:
+    route, depth = engine.route, engine.stored_depth
+    counts, (moves, turns) = [*(loop.count for loop in route.loops), len(route.picks)], route.moves
+    parameters = {
+        "WIDTH": engine.source.width,
+        "COPIES": engine.result.lanes // engine.source.lanes,
+        "LOOPS": len(counts),
+        "COUNTS": packed(counts, 32),
+        "MOVES": len(moves),
+        "JUMPS": packed((moves[:, 0] % depth).tolist(), 32),
+        "ADVANCES": packed(moves[:, 1].tolist(), 32),
+        "TABLE_STYLE": f'"{engine.table_memory}"',
+        "FIRST_ADDRESS": int(route.places[0]) % depth,
+        "FIRST_WINDOW": int(route.windows[0]),
+        "SPAN": route.span,
+        "DEPTH": depth,
+        "LEAD_BITS": engine.lead_bits,
+        "STYLE": ram_style(engine.memory),
+    }
+    table = turns + (route.zeros.astype(np.int64) << engine.move_bits)
+    return Kernel("qdf_gather", parameters, {"TABLE": Image(table[:, None], engine.move_bits + 1)})

@@ -16,20 +16,22 @@ from qdf.dialects.attributes import ValueAttr
 from qdf.dialects.core import FORMAT_VERSION, GraphOp, ReturnOp
 from qdf.dialects.types import real
 from qdf.errors import QdfError
-from qdf.frontends import elementwise, layers, movement, opaque, protos, quantizers
+from qdf.frontends import opaque, protos
+from qdf.frontends.families import CONVERTERS
 from qdf.frontends.inputs import Inputs
-from qdf.frontends.node import CONVERTERS, SEES_CONSTANTS, Known, Node, Tensor, Unsupported
+from qdf.frontends.node import FLOATS, Converter, Known, Node, Tensor, Typed, Unsupported, constant
 
-FAMILIES = elementwise, layers, movement, quantizers
-"""Importing a family registers its converters."""
-DOMAINS = {"", "ai.onnx", "qonnx.custom_op.general", "onnx.brevitas", "finn.custom_op.general"}
-FLOATS = {TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16}
+QONNX = {"qonnx.custom_op.general", "onnx.brevitas", "finn.custom_op.general"}
 INTEGERS = {getattr(TensorProto, f"{sign}INT{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)}
-ANY_TYPE = {"Cast", "Shape", "Size", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice"}
-"""Other ops mean something else on integers, such as a division that truncates or a sum that wraps."""
-BY_PRODUCTS = {"Dropout", "MaxPool"}
-"""Their second outputs, a mask and indices, change nothing if they are not read."""
-MALFORMED = ValueError, LookupError, TypeError, AttributeError, VerifyException, onnx.shape_inference.InferenceError
+MALFORMED = (
+    ValueError,
+    LookupError,
+    ArithmeticError,
+    TypeError,
+    AttributeError,
+    VerifyException,
+    onnx.shape_inference.InferenceError,
+)
 """What a converter runs into when a node has the wrong inputs or attributes."""
 
 
@@ -75,7 +77,9 @@ class _Importer:
         self.parameters = protos.parameters(model.graph)
         self.opsets = [opset for opset in model.opset_import if opset.domain in ("", "ai.onnx", "ai.onnx.ml")]
         self.read = {port.name for port in model.graph.output}.union(*map(protos.reads, model.graph.node))
+        self.opset = max((opset.version for opset in self.opsets if opset.domain != "ai.onnx.ml"), default=0)
         self.names: set[str] = set()
+        self.makers: dict[Tensor, Node] = {}
 
     def graph(self, inputs: Inputs) -> GraphOp:
         ports, outputs = input_ports(self.model), [port.name for port in self.model.graph.output]
@@ -114,15 +118,13 @@ class _Importer:
             if name not in self.parameters:
                 raise QdfError(f'the model uses the tensor "{name}", which nothing defines')
             try:
-                self.define(name, Known(protos.to_array(self.parameters[name])), TensorProto.FLOAT)
+                self.define(name, constant(protos.to_array(self.parameters[name])))
             except MALFORMED as problem:
                 raise QdfError(f'the tensor "{name}" is damaged: {problem}') from problem
         return self.tensors[name]
 
-    def define(self, name: str, tensor: Tensor, kind: int) -> None:
-        plain = isinstance(tensor, Known) and tensor.scale is None
-        self.tensors[name] = tensor
-        self.kinds[name] = helper.np_dtype_to_tensor_dtype(tensor.values.dtype) if plain else kind  # type: ignore
+    def define(self, name: str, result: Typed) -> None:
+        self.tensors[name], self.kinds[name] = result.tensor, result.kind
 
     def output(self, name: str) -> SSAValue:
         if isinstance(tensor := self.tensor(name), Known):
@@ -138,22 +140,30 @@ class _Importer:
         name = self.unique(protos.name_of(proto))
         try:
             inputs = [self.tensor(tensor) if tensor else None for tensor in proto.input]
-            node = Node(name, proto.op_type, inputs, protos.attributes(proto), self.block)
-            for output, result in zip(filter(None, proto.output), self.results(proto, node), strict=False):
-                self.define(output, *result)
+            kinds, outputs = [self.kinds.get(name, 0) for name in proto.input], list(filter(None, proto.output))
+            attributes = protos.attributes(proto)
+            node = Node(
+                name, proto.op_type, inputs, attributes, self.block, kinds, len(outputs), self.opset, self.makers
+            )
+            for output, result in zip(outputs, self.results(proto, node), strict=False):
+                self.define(output, result)
+                if not isinstance(result.tensor, Known):
+                    self.makers.setdefault(result.tensor, node)
         except MALFORMED as problem:
             raise QdfError(f"{name} ({proto.op_type}) is malformed: {problem}") from problem
 
-    def results(self, proto: onnx.NodeProto, node: Node) -> list[tuple[Tensor, int]]:
+    def results(self, proto: onnx.NodeProto, node: Node) -> list[Typed]:
         if node.op_type == "Constant" and (stored := node.attributes.get("value", node.attributes.get("sparse_value"))):
-            return [(Known(protos.to_array(stored)), TensorProto.FLOAT)]
+            return [constant(protos.to_array(stored))]
         if node.op_type == "If" and isinstance(condition := node.tensor(0), Known):
             return self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"])
         tensors = {name: self.tensor(name) for name in protos.reads(proto)}
         operands = [tensor for tensor in tensors.values() if not isinstance(tensor, Known)]
-        if self.has_converter(proto, constant=not operands):
+        if converter := self.converter(proto, node, folds=not operands):
             try:
-                return [(CONVERTERS[node.op_type](node), self.result_kind(proto, node))]
+                results = converter.results(node)
+                if self.read.isdisjoint(proto.output[len(results) :]):  # a mask or indices may be given, and not read
+                    return results if proto.domain not in QONNX else [_as_real(result) for result in results]
             except Unsupported as reason:
                 if not protos.is_standard(proto):
                     raise QdfError(f"{node.name} ({node.op_type}) is not supported: {reason}") from reason
@@ -163,26 +173,24 @@ class _Importer:
         model = opaque.isolate(proto, tensors, self.kinds, self.opsets)
         if operands:
             return opaque.run_on_host(model, node, operands)
-        return [(result, TensorProto.FLOAT) for result in opaque.fold(model, node)]
+        return opaque.fold(model, node)
 
-    def inline(self, branch: onnx.GraphProto) -> list[tuple[Tensor, int]]:
+    def inline(self, branch: onnx.GraphProto) -> list[Typed]:
         for name, stored in protos.parameters(branch).items():
-            self.define(name, Known(protos.to_array(stored)), TensorProto.FLOAT)
+            self.define(name, constant(protos.to_array(stored)))
         self.read.update([port.name for port in branch.output], *map(protos.reads, branch.node))
         for proto in protos.needed_nodes(branch):
             self.convert(proto)
-        return [(self.tensor(port.name), self.kinds[port.name]) for port in branch.output]
+        return [Typed(self.tensor(port.name), self.kinds[port.name]) for port in branch.output]
 
-    def has_converter(self, proto: onnx.NodeProto, constant: bool) -> bool:
-        if proto.domain not in DOMAINS or proto.op_type not in CONVERTERS:
-            return False
-        if any(name in self.read or proto.op_type not in BY_PRODUCTS for name in proto.output[1:] if name):
-            return False
-        if constant and protos.is_standard(proto):
-            return proto.op_type in SEES_CONSTANTS
-        return proto.op_type in ANY_TYPE or not protos.is_standard(proto) or self.kinds[proto.input[0]] in FLOATS
+    def converter(self, proto: onnx.NodeProto, node: Node, folds: bool) -> Converter | None:
+        converter = CONVERTERS.get(proto.op_type)
+        if converter is None or not protos.is_standard(proto):
+            return converter if proto.domain in QONNX else None
+        fits = converter.constants_too if folds else converter.integers_too or node.kinds[0] in FLOATS
+        return converter if fits else None
 
-    def result_kind(self, proto: onnx.NodeProto, node: Node) -> int:
-        """A quantizer gives reals, whatever it takes."""
-        kind = node.attributes["to"] if node.op_type == "Cast" else self.kinds[proto.input[0]]
-        return kind if kind in FLOATS or protos.is_standard(proto) else TensorProto.FLOAT
+
+def _as_real(result: Typed) -> Typed:
+    """QONNX's quantizers give reals, whatever they take."""
+    return result if result.kind in FLOATS else Typed(result.tensor, TensorProto.FLOAT)

@@ -1,10 +1,8 @@
-"""Convolutions, matrix products and pools. Each is transposed to channels last and back; later passes cancel that."""
+"""Convolutions and pools. Each is transposed to channels last and back; later passes cancel that."""
 
 from collections.abc import Callable
-from math import prod
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
@@ -76,22 +74,6 @@ def convolution(node: Node) -> Tensor:
     return channels_last(node, layer)
 
 
-@converts("MatMul", "Gemm")
-def matrix_product(node: Node) -> Tensor:
-    x, matrix = node.value(), node.known(1)
-    if matrix.values.ndim != 2:
-        raise Unsupported("its weights are not a matrix")
-    if node.attributes.get("transA"):
-        x = node.transpose(x, (1, 0))
-    weights = matrix.moved(lambda w: (w if node.attributes.get("transB") else w.T)[:, None, None, :])
-    *rows, inputs = shape(x)
-    if inputs != shape(weights)[-1]:
-        raise ValueError(f"it has weights for {shape(weights)[-1]} inputs, but gets {inputs}")
-    y = contract(node, node.reshape(x, (1, 1, prod(rows), inputs)), weights, Window())
-    bias = node.attributes.get("beta", 1.0) * node.constant(2, default=0)
-    return node.affine(node.reshape(y, (*rows, shape(y)[-1])), node.attributes.get("alpha", 1.0), bias)
-
-
 def pool(node: Node, x: SSAValue, kind: str, window: Window) -> SSAValue:
     result = real((shape(x)[0], *window.outputs(shape(x)[1:3]), shape(x)[3]))
     return node.emit(qnn.PoolOp.of([x], result, kind=kind, window=window))
@@ -107,7 +89,7 @@ def rounded_up(window: Window, image: Shape) -> Window:
     return Window.fitted(image, outputs, window.kernel, window.strides, window.dilations, window.before)
 
 
-@converts("MaxPool", "AveragePool")
+@converts("MaxPool", "AveragePool", integers_too=True)
 def sliding_pool(node: Node) -> Tensor:
     def layer(x: SSAValue) -> SSAValue:
         image = shape(x)[1:3]
@@ -125,21 +107,3 @@ def sliding_pool(node: Node) -> Tensor:
         return node.affine(pool(node, x, "sum", window), 1 / np.outer(*counts)[..., None])
 
     return channels_last(node, layer)
-
-
-@converts("GlobalAveragePool", "GlobalMaxPool", "ReduceMean", "ReduceSum", "ReduceMax")
-def global_pool(node: Node) -> Tensor:
-    sizes, is_global = shape(node.value()), node.op_type.startswith("Global")
-    given = range(2, len(sizes)) if is_global else node.setting("axes", 1, ())
-    axes = {normalize_axis_index(axis, len(sizes)) for axis in given}
-    channel_axis = len(sizes) - 1 if 1 in axes else 1
-    if not axes or axes & {0, channel_axis}:
-        raise Unsupported("it reduces more than rows and columns")
-    kernel = planar(tuple(sizes[a] if a in axes else 1 for a in range(1, len(sizes)) if a != channel_axis), 1)
-
-    def layer(x: SSAValue) -> SSAValue:
-        y = pool(node, x, "max" if "Max" in node.op_type else "sum", Window(kernel))
-        return node.affine(y, 1 / prod(kernel) if node.op_type in ("GlobalAveragePool", "ReduceMean") else 1)
-
-    y = channels_last(node, layer, channel_axis)
-    return y if node.attributes.get("keepdims", 1) else node.reshape(y, np.delete(sizes, list(axes)).tolist())

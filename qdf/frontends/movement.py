@@ -1,28 +1,31 @@
 """Ops that read shapes or move elements."""
 
-from functools import partial
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from xdsl.ir import SSAValue
 
-from qdf.dialects import qnn
-from qdf.dialects.core import TakeOp, take
-from qdf.frontends.node import Known, Node, Tensor, Unsupported, along, converts, shape
+from qdf.dialects.core import take
+from qdf.frontends.node import Known, Node, Result, Tensor, Typed, Unsupported, along, constant, converts, shape
+from qdf.hardware.integers import ceil_div
 from qdf.hardware.window import PADDING
 
 
-@converts("Shape", constants_too=True)
-def shape_of_tensor(node: Node) -> Tensor:
-    return Known(np.array(shape(node.tensor(0))[node.attributes.get("start") : node.attributes.get("end")], np.int64))
+@converts("Shape", constants_too=True, integers_too=True)
+def shape_of_tensor(node: Node) -> Typed:
+    return constant(
+        np.array(shape(node.tensor(0))[node.attributes.get("start") : node.attributes.get("end")], np.int64)
+    )
 
 
-@converts("Size")
-def size_of_tensor(node: Node) -> Tensor:
-    return Known(np.array(prod(shape(node.value())), np.int64))
+@converts("Size", integers_too=True)
+def size_of_tensor(node: Node) -> Typed:
+    return constant(np.array(prod(shape(node.value())), np.int64))
 
 
-@converts("Reshape", "Flatten", "Squeeze", "Unsqueeze", constants_too=True)
+@converts("Reshape", "Flatten", "Squeeze", "Unsqueeze", constants_too=True, integers_too=True)
 def reshape(node: Node) -> Tensor:
     x = node.tensor(0)
     blank = np.broadcast_to(0, shape(x))  # NumPy works out the new shape, on an array that takes no memory
@@ -36,33 +39,82 @@ def reshape(node: Node) -> Tensor:
         axes = node.setting("axes", 1)
         axes = None if axes is None else tuple(np.ravel(axes))
         blank = np.squeeze(blank, axes) if node.op_type == "Squeeze" else np.expand_dims(blank, axes or ())
-    return x.moved(lambda array: array.reshape(blank.shape)) if isinstance(x, Known) else node.reshape(x, blank.shape)
+    return node.reshape(x, blank.shape)
 
 
-@converts("Transpose", constants_too=True)
+@converts("Transpose", constants_too=True, integers_too=True)
 def transpose(node: Node) -> Tensor:
     x = node.tensor(0)
-    order = node.attributes.get("perm", range(len(shape(x)))[::-1])
-    return x.moved(lambda array: array.transpose(order)) if isinstance(x, Known) else node.transpose(x, order)
+    return node.transpose(x, node.attributes.get("perm", range(len(shape(x)))[::-1]))
 
 
-@converts("Slice", constants_too=True)
+@converts("Slice", constants_too=True, integers_too=True)
 def slice_(node: Node) -> Tensor:
     x, starts, ends = node.tensor(0), node.setting("starts", 1), node.setting("ends", 2)
     axes, steps = node.setting("axes", 3, range(len(starts))), node.setting("steps", 4, [1] * len(starts))
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         size = shape(x)[axis]
-        indices = np.array(range(size)[max(start, -size) : end : step])
-        if not len(indices):
-            raise Unsupported("the slice is empty")
-        if isinstance(x, Known):
-            x = x.moved(partial(np.take, indices=indices, axis=axis))
-        else:
-            x = node.emit(TakeOp.to(x, axis % len(shape(x)), indices))
+        x = node.take(x, axis, np.array(range(size)[max(start, -size) : end : step], int))
     return x
 
 
-@converts("Pad")
+@converts("Split", constants_too=True, integers_too=True)
+def split(node: Node) -> list[Result]:
+    x, axis = node.tensor(0), node.attributes.get("axis", 0)
+    size = shape(x)[axis]
+    sizes = node.setting("split", 1) or np.diff(
+        np.minimum(np.arange(node.outputs + 1) * ceil_div(size, node.outputs), size)
+    )
+    if sum(sizes) != size:
+        raise ValueError(f"its parts hold {sum(sizes)} of {size} elements")
+    return [node.take(x, axis, indices) for indices in np.split(np.arange(size), np.cumsum(sizes)[:-1])]
+
+
+@converts("Gather", constants_too=True, integers_too=True)
+def gather(node: Node) -> Tensor:
+    x, indices = node.tensor(0), node.known(1).values
+    axis = normalize_axis_index(node.attributes.get("axis", 0), len(shape(x)))
+    picked = node.take(x, axis, np.arange(shape(x)[axis])[indices.ravel()])
+    return node.reshape(picked, (*shape(x)[:axis], *indices.shape, *shape(x)[axis + 1 :]))
+
+
+@converts("Tile", integers_too=True)
+def tile(node: Node) -> Tensor:
+    x = node.value()
+    for axis, (size, repeats) in enumerate(zip(shape(x), node.setting("", 1), strict=True)):
+        x = node.take(x, axis, np.tile(np.arange(size), repeats))
+    return x
+
+
+@converts("Expand", integers_too=True)
+def expand(node: Node) -> Tensor:
+    if 0 in (sizes := node.setting("", 1)):
+        raise Unsupported("its result is empty")
+    return node.broadcast(node.value(), sizes)
+
+
+@converts("DepthToSpace", integers_too=True)
+def depth_to_space(node: Node) -> Tensor:
+    x, block = node.value(), node.attributes["blocksize"]
+    images, depth, height, width = shape(x)
+    channels = depth // block**2
+    if node.attributes.get("mode", "DCR") == "DCR":
+        cells = node.transpose(node.reshape(x, (images, block, block, channels, height, width)), (0, 3, 4, 1, 5, 2))
+    else:
+        cells = node.transpose(node.reshape(x, (images, channels, block, block, height, width)), (0, 1, 4, 2, 5, 3))
+    return node.reshape(cells, (images, channels, height * block, width * block))
+
+
+@converts("SpaceToDepth", integers_too=True)
+def space_to_depth(node: Node) -> Tensor:
+    x, block = node.value(), node.attributes["blocksize"]
+    images, channels, height, width = shape(x)
+    cells = node.reshape(x, (images, channels, height // block, block, width // block, block))
+    order = (0, 3, 5, 1, 2, 4) if node.attributes.get("mode", "DCR") == "DCR" else (0, 1, 3, 5, 2, 4)
+    return node.reshape(node.transpose(cells, order), (images, channels * block**2, height // block, width // block))
+
+
+@converts("Pad", integers_too=True)
 def pad(node: Node) -> Tensor:
     x, amounts, mode = node.value(), node.setting("pads", 1), node.attributes.get("mode", "constant")
     fill, rank = float(np.squeeze(node.setting("value", 2, 0))), len(shape(x))
@@ -78,25 +130,27 @@ def pad(node: Node) -> Tensor:
                 raise Unsupported("it crops everything")
             options = {"constant_values": PADDING} if mode == "constant" else {}
             indices = np.pad(kept, (max(before, 0), max(after, 0)), mode, **options)  # type: ignore
-            x = node.emit(TakeOp.to(x, axis % rank, indices))
+            x = node.take(x, axis, indices)
             x = node.affine(x, bias=along(fill * (indices == PADDING), axis, rank))
     return x
 
 
-@converts("Concat")
-def concat(node: Node) -> Tensor:
+def concatenate(node: Node, parts: Sequence[Tensor], axis: int) -> SSAValue:
     """The sum of the parts, each padded with zeros to the whole."""
-    parts = [node.tensor(index) for index in range(len(node.inputs))]
-    axis = normalize_axis_index(node.attributes["axis"], len(shape(parts[0])))
-    ends = np.cumsum([shape(part)[axis] for part in parts])
-    total, bias = None, np.zeros(())
+    parts = [part for part in parts if shape(part)[axis]]
+    ends, padded = np.cumsum([shape(part)[axis] for part in parts]), []
     for part, end in zip(parts, ends, strict=True):
         size = shape(part)[axis]
         indices = np.pad(np.arange(size), (end - size, ends[-1] - end), constant_values=PADDING)
-        if isinstance(part, Known):
-            bias = bias + take(part.exact, indices, axis)
-        else:
-            padded = node.emit(TakeOp.to(part, axis, indices))
-            total = padded if total is None else node.emit(qnn.AddOp.of([total, padded], padded.type))
-    assert total is not None
-    return node.affine(total, bias=bias)
+        padded.append(
+            Known(take(part.exact, indices, axis)) if isinstance(part, Known) else node.take(part, axis, indices)
+        )
+    return node.add(*padded)
+
+
+@converts("Concat", integers_too=True)
+def concat(node: Node) -> Tensor:
+    axis = normalize_axis_index(node.attributes["axis"], len(shape(node.tensor(0))))
+    if len({shape(part)[:axis] + shape(part)[axis + 1 :] for part in node.tensors if shape(part) != (0,)}) > 1:
+        raise ValueError("its inputs' shapes differ")
+    return concatenate(node, node.tensors, axis)

@@ -1,18 +1,23 @@
 """An ONNX node as its converter sees it, and the table of converters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from math import prod
+from typing import Any, TypeVar
 
 import numpy as np
+from onnx import TensorProto, helper
 from xdsl.ir import Block, SSAValue
 
 from qdf.dialects import qnn
-from qdf.dialects.core import ReshapeOp, TensorOp, TransposeOp
+from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TensorOp, TransposeOp
 from qdf.dialects.op import layer_location
 from qdf.dialects.types import integer, real, shape_of
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
+
+FLOATS = {TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16}
 
 
 class Unsupported(Exception):
@@ -41,6 +46,19 @@ class Known:
 
 
 Tensor = SSAValue | Known
+Moved = TypeVar("Moved", SSAValue, Known, Tensor)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A result whose ONNX element type is not that of the node's first input."""
+
+    tensor: Tensor
+    kind: int
+
+
+def constant(values: Array) -> Typed:
+    return Typed(Known(values), helper.np_dtype_to_tensor_dtype(values.dtype))
 
 
 def shape(tensor: Tensor) -> Shape:
@@ -54,6 +72,25 @@ class Node:
     inputs: Sequence[Tensor | None]
     attributes: dict[str, Any]
     block: Block
+    kinds: Sequence[int] = ()
+    """The inputs' ONNX element types."""
+    outputs: int = 1
+    opset: int = 0
+    makers: dict[Tensor, "Node"] = field(default_factory=dict)
+    """The node that made each value so far."""
+
+    def part(self, name: str) -> "Node":
+        """For a further quantizer of one node. It has a name of its own, so that each can be checked."""
+        return replace(self, name=f"{self.name}/{name}")
+
+    def maker(self, index: int, *op_types: str) -> "Node | None":
+        """The node that made an input, if it is of one of these types."""
+        maker = None if isinstance(tensor := self.tensor(index), Known) else self.makers.get(tensor)
+        return maker if maker and maker.op_type in op_types else None
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [self.tensor(index) for index in range(len(self.inputs))]
 
     def tensor(self, index: int) -> Tensor:
         if index >= len(self.inputs) or (tensor := self.inputs[index]) is None:
@@ -90,8 +127,7 @@ class Node:
 
     def affine(self, x: SSAValue, scale: Any = 1.0, bias: Any = 0.0) -> SSAValue:
         scale, bias = np.asarray(scale, float), np.asarray(bias, float)
-        if not (qnn.broadcasts(scale.shape, shape_of(x)) and qnn.broadcasts(bias.shape, shape_of(x))):
-            raise Unsupported("a constant is larger than the tensor")
+        x = self.broadcast(x, np.broadcast_shapes(scale.shape, bias.shape))
         if np.isnan(scale).any() or np.isnan(bias).any():
             raise ValueError("a scale or a bias is not finite")
         if np.isinf(scale).any() or np.isinf(bias).any():
@@ -100,6 +136,32 @@ class Node:
             return x
         return self.emit(qnn.AffineOp.of([x], x.type, scale=scale, bias=bias))
 
+    def scale(self, x: Tensor, factor: float) -> Tensor:
+        return Known(x.exact * factor) if isinstance(x, Known) else self.affine(x, factor)
+
+    def clamp(self, x: SSAValue, lo: float = -np.inf, hi: float = np.inf) -> SSAValue:
+        return self.emit(qnn.ClampOp.of([x], x.type, lo=lo, hi=hi))
+
+    def apply(self, x: SSAValue, function: str) -> SSAValue:
+        return self.emit(qnn.ApplyOp.of([x], x.type, function=function))
+
+    def add(self, *terms: Tensor) -> SSAValue:
+        bias = sum(term.exact for term in terms if isinstance(term, Known))
+        return self.affine(self._combine(qnn.AddOp, terms), bias=bias)
+
+    def multiply(self, *factors: Tensor) -> SSAValue:
+        scale = prod(factor.exact for factor in factors if isinstance(factor, Known))
+        return self.affine(self._combine(qnn.MulOp, factors), scale)
+
+    def _combine(self, op: type[qnn.Binary], tensors: Sequence[Tensor]) -> SSAValue:
+        """Those that are not constants."""
+
+        def of_two(a: SSAValue, b: SSAValue) -> SSAValue:
+            a, b = self.broadcast(a, shape_of(b)), self.broadcast(b, shape_of(a))
+            return self.emit(op.of([a, b], a.type))
+
+        return reduce(of_two, [tensor for tensor in tensors if not isinstance(tensor, Known)])
+
     def quantize(self, x: SSAValue, values: Range, **properties: Any) -> SSAValue:
         return self.emit(qnn.QuantizeOp.of([x], integer(shape_of(x), values), **properties))
 
@@ -107,11 +169,29 @@ class Node:
         scales, bias = np.asarray(scale, float)[None], np.asarray(bias, float)
         return self.emit(qnn.DequantizeOp.of([x], real(shape_of(x)), scales=scales, bias=bias))
 
-    def reshape(self, x: SSAValue, to: Sequence[int]) -> SSAValue:
+    def broadcast(self, x: SSAValue, against: Sequence[int]) -> SSAValue:
+        sizes = np.broadcast_shapes(shape_of(x), tuple(against))
+        x = self.reshape(x, (1,) * (len(sizes) - len(shape_of(x))) + shape_of(x))
+        return x if sizes == shape_of(x) else self.emit(BroadcastOp.to(x, sizes))
+
+    def reshape(self, x: Moved, to: Sequence[int]) -> Moved:
+        if isinstance(x, Known):
+            return x.moved(lambda array: array.reshape(to))
         return x if tuple(to) == shape_of(x) else self.emit(ReshapeOp.to(x, tuple(to)))
 
-    def transpose(self, x: SSAValue, order: Sequence[int]) -> SSAValue:
+    def transpose(self, x: Moved, order: Sequence[int]) -> Moved:
+        if isinstance(x, Known):
+            return x.moved(lambda array: array.transpose(order))
         return x if list(order) == list(range(len(shape_of(x)))) else self.emit(TransposeOp.to(x, tuple(order)))
+
+    def take(self, x: Moved, axis: int, indices: Array) -> Moved:
+        """Of a value, the index PADDING picks a zero."""
+        if isinstance(x, Known):
+            return x.moved(lambda array: array.take(indices, axis))
+        if not len(indices):
+            raise Unsupported("its result is empty")
+        whole = np.array_equal(indices, np.arange(shape_of(x)[axis]))
+        return x if whole else self.emit(TakeOp.to(x, axis % len(shape_of(x)), indices))
 
 
 def along(values: Array, axis: int, rank: int) -> Array:
@@ -119,17 +199,31 @@ def along(values: Array, axis: int, rank: int) -> Array:
     return values.reshape(-1, *[1] * (rank - 1 - axis % rank))
 
 
-Converter = Callable[[Node], Tensor]
+Result = Tensor | Typed
+Convert = TypeVar("Convert", bound=Callable[[Node], Result | list[Result]])
+
+
+@dataclass(frozen=True)
+class Converter:
+    convert: Callable[[Node], Result | list[Result]]
+    constants_too: bool
+    """It takes constants alone, which are otherwise folded as ONNX would."""
+    integers_too: bool
+    """Most ops mean something else on integers, such as a division that truncates or a sum that wraps."""
+
+    def results(self, node: Node) -> list[Typed]:
+        results = self.convert(node)
+        listed = results if isinstance(results, list) else [results]
+        return [result if isinstance(result, Typed) else Typed(result, node.kinds[0]) for result in listed]
+
+
 CONVERTERS: dict[str, Converter] = {}
-"""By op type. These see nodes with at least one input that is not a constant."""
-SEES_CONSTANTS: set[str] = set()
-"""The standard ops whose converters also take constants alone, which are otherwise folded as ONNX would."""
+"""By op type."""
 
 
-def converts(*op_types: str, constants_too: bool = False) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(op_types, converter))
-        SEES_CONSTANTS.update(op_types if constants_too else ())
-        return converter
+def converts(*op_types: str, constants_too: bool = False, integers_too: bool = False) -> Callable[[Convert], Convert]:
+    def register(convert: Convert) -> Convert:
+        CONVERTERS.update(dict.fromkeys(op_types, Converter(convert, constants_too, integers_too)))
+        return convert
 
     return register

@@ -12,7 +12,7 @@ from qdf.dialects.host import HostOp, run_onnx
 from qdf.dialects.op import layer_location
 from qdf.dialects.types import real, shape_of
 from qdf.errors import QdfError
-from qdf.frontends.node import Known, Node, Tensor, shape
+from qdf.frontends.node import Known, Node, Tensor, Typed, constant, shape
 from qdf.hardware.window import Shape
 
 IR_VERSION = 10
@@ -39,15 +39,14 @@ def isolate(
     return model
 
 
-def fold(model: onnx.ModelProto, node: Node) -> list[Known]:
+def fold(model: onnx.ModelProto, node: Node) -> list[Typed]:
     results = run_onnx(model.SerializeToString(), [], f"{node.name} ({node.op_type})")
     if not all(isinstance(result, np.ndarray) for result in results):
         raise QdfError(f"{node.name} ({node.op_type}) is not supported: it gives something other than tensors")
-    return [Known(result) for result in results]
+    return [constant(result) for result in results]
 
 
-def run_on_host(model: onnx.ModelProto, node: Node, operands: Sequence[SSAValue]) -> list[tuple[Tensor, int]]:
-    """Each result, with its ONNX element type."""
+def run_on_host(model: onnx.ModelProto, node: Node, operands: Sequence[SSAValue]) -> list[Typed]:
     model = onnx.shape_inference.infer_shapes(model, strict_mode=True)
     types = [output.type.tensor_type for output in model.graph.output]
     shapes = [tuple(dim.dim_value for dim in kind.shape.dim) for kind in types]
@@ -62,7 +61,7 @@ def run_on_host(model: onnx.ModelProto, node: Node, operands: Sequence[SSAValue]
     )
     op.location = layer_location(node.name)
     node.block.add_op(op)
-    return [(result, kind.elem_type) for result, kind in zip(op.results, types, strict=True)]
+    return [Typed(result, kind.elem_type) for result, kind in zip(op.results, types, strict=True)]
 
 
 def _products(node: Node, result: Shape) -> int:

@@ -1,7 +1,5 @@
 """QONNX's quantizers. On a constant they compute in float32, as ONNX would."""
 
-from dataclasses import replace
-
 import numpy as np
 from xdsl.ir import SSAValue
 
@@ -91,8 +89,7 @@ def bipolar_quant(node: Node) -> Tensor:
 
 
 def round_first(node: Node, x: SSAValue) -> SSAValue:
-    """The first of a node's two roundings. It has a name of its own, so that each can be checked."""
-    return replace(node, name=f"{node.name}/round").quantize(x, UNCLAMPED)
+    return node.part("round").quantize(x, UNCLAMPED)
 
 
 @converts("Trunc")

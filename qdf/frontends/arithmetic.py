@@ -1,0 +1,79 @@
+"""Arithmetic on tensors and constants, which broadcast against each other."""
+
+from functools import reduce
+
+import numpy as np
+from onnx import TensorProto
+from xdsl.ir import SSAValue
+
+from qdf.frontends.node import Known, Node, Tensor, Typed, Unsupported, converts
+from qdf.frontends.norms import recognized
+
+HIGHEST_POWER = 4
+
+
+@converts("Add", "Sum", "Mean")
+def add(node: Node) -> Tensor:
+    total = node.add(*node.tensors)
+    return node.affine(total, 1 / len(node.inputs)) if node.op_type == "Mean" else total
+
+
+@converts("Sub")
+def subtract(node: Node) -> Tensor:
+    return node.add(node.tensor(0), node.scale(node.tensor(1), -1))
+
+
+@converts("Neg")
+def negate(node: Node) -> Tensor:
+    return node.affine(node.value(), -1)
+
+
+@converts("Mul")
+def multiply(node: Node) -> Tensor:
+    return recognized(node) or node.multiply(node.tensor(0), node.tensor(1))
+
+
+@converts("Div")
+def divide(node: Node) -> Tensor:
+    if isinstance(divisor := node.tensor(1), Known):
+        return node.affine(node.value(), 1 / divisor.exact)
+    return recognized(node) or node.multiply(node.tensor(0), node.apply(divisor, "reciprocal"))
+
+
+@converts("Pow")
+def power(node: Node) -> Tensor:
+    exponents = node.constant(1)
+    x, size = node.broadcast(node.value(), exponents.shape), abs(exponents.flat[0])
+    if np.ptp(exponents) or size not in (0.5, *range(1, HIGHEST_POWER + 1)):
+        raise Unsupported("its exponent is neither a half nor a small integer")
+    y = node.apply(x, "sqrt") if size == 0.5 else reduce(node.multiply, [x] * int(size))
+    return node.apply(y, "reciprocal") if exponents.flat[0] < 0 else y
+
+
+@converts("Max", "Min", integers_too=True)
+def extreme(node: Node) -> Tensor:
+    """max(x, y) = y + max(x - y, 0), and likewise min."""
+    side = "lo" if node.op_type == "Max" else "hi"
+
+    def of_two(x: SSAValue, y: Tensor) -> SSAValue:
+        if isinstance(y, Known) and (y.exact == y.exact.flat[0]).all():
+            return node.clamp(node.broadcast(x, y.values.shape), **{side: float(y.exact.flat[0])})
+        return node.add(y, node.clamp(node.add(x, node.scale(y, -1)), **{side: 0.0}))
+
+    first = next(index for index, x in enumerate(node.tensors) if not isinstance(x, Known))
+    return reduce(of_two, node.tensors[:first] + node.tensors[first + 1 :], node.value(first))
+
+
+@converts("Identity", "Dropout", constants_too=True, integers_too=True)
+def identity(node: Node) -> Tensor:
+    if node.setting("training_mode", 2):
+        raise Unsupported("it is not in inference form")
+    return node.tensor(0)
+
+
+@converts("Cast", constants_too=True, integers_too=True)
+def cast(node: Node) -> Typed:
+    if (kind := node.attributes["to"]) not in (TensorProto.FLOAT, TensorProto.DOUBLE):
+        raise Unsupported("it changes values")
+    x = node.tensor(0)
+    return Typed(x if isinstance(x, Known) and x.scale is not None else node.value(), kind)

@@ -1,0 +1,31 @@
+"""Every family of converters. Importing one registers its converters."""
+
+from qdf.frontends import (
+    activations,
+    arithmetic,
+    layers,
+    linear,
+    movement,
+    norms,
+    products,
+    quantizers,
+    reductions,
+    resize,
+    transposed,
+)
+from qdf.frontends.node import CONVERTERS
+
+FAMILIES = {
+    quantizers: "QONNX's quantizers",
+    linear: "ONNX's quantizers",
+    layers: "Convolutions and pools",
+    transposed: "Transposed convolutions",
+    products: "Matrix products",
+    arithmetic: "Arithmetic",
+    activations: "Functions",
+    norms: "Softmax and norms",
+    reductions: "Reductions",
+    resize: "Resizing",
+    movement: "Shapes and movement",
+}
+__all__ = ["CONVERTERS", "FAMILIES"]

@@ -1,0 +1,73 @@
+"""ONNX's own quantizers. A tensor of integers is a real value that happens to be whole."""
+
+import numpy as np
+from onnx import TensorProto
+from xdsl.ir import SSAValue
+
+from qdf.dialects import qnn
+from qdf.dialects.types import range_of
+from qdf.frontends.node import Known, Node, Tensor, Typed, Unsupported, along, converts, shape
+from qdf.frontends.quantizers import in_steps, read_scale, scaled
+from qdf.hardware.integers import Array, Range
+
+WORDS = {
+    getattr(TensorProto, f"{sign}INT{bits}"): Range.of_word(bits, signed=not sign)
+    for sign in ("", "U")
+    for bits in (2, 4, 8, 16, 32)
+    if hasattr(TensorProto, f"{sign}INT{bits}")
+}
+
+
+def read_word(kind: int) -> Range:
+    if kind not in WORDS:
+        raise Unsupported("its type is not an integer")
+    return WORDS[kind]
+
+
+def read_grid(node: Node) -> tuple[Array, Array]:
+    """The scale and the zero point, for the tensor, for each index of an axis, or for blocks along it."""
+    sizes, axis, block = shape(node.tensor(0)), node.attributes.get("axis", 1), node.attributes.get("block_size")
+
+    def spread(values: Array) -> Array:
+        if values.size == 1:
+            return values.reshape(())
+        return values.take(np.arange(sizes[axis]) // block, axis) if block else along(values, axis, len(sizes))
+
+    return spread(read_scale(node, 1)), spread(node.constant(2, default=0))
+
+
+@converts("QuantizeLinear", constants_too=True, integers_too=True)
+def quantize_linear(node: Node) -> Typed:
+    """clip(round(x / scale) + zero). An odd zero point would move the ties, were it added first."""
+    kind = node.kinds[2] if node.has(2) else node.attributes.get("output_dtype") or TensorProto.UINT8
+    x, word, (scale, zero) = node.tensor(0), read_word(kind), read_grid(node)
+    if isinstance(x, Known):
+        steps = np.rint(in_steps(x, scale, np.zeros(()))) + zero
+        return Typed(Known(steps.clip(word.lo, word.hi).astype(np.int64)), kind)
+    steps, reach = node.affine(x, 1 / scale), Range(word.lo - int(zero.max()), word.hi - int(zero.min()))
+    if not np.ptp(zero):
+        return Typed(node.dequantize(node.quantize(steps, reach), bias=zero.flat[0]), kind)
+    shifted = node.dequantize(node.part("round").quantize(steps, reach), bias=zero)
+    return Typed(node.dequantize(node.quantize(shifted, word)), kind)
+
+
+@converts("DequantizeLinear", constants_too=True, integers_too=True)
+def dequantize_linear(node: Node) -> Typed:
+    read_word(node.kinds[0])
+    x, (scale, zero) = node.tensor(0), read_grid(node)
+    y: Tensor = scaled(x.exact - zero, scale) if isinstance(x, Known) else node.affine(x, scale, -zero * scale)
+    return Typed(y, node.attributes.get("output_dtype") or node.kinds[1])
+
+
+def narrowed(node: Node, x: SSAValue, lo: float, hi: float) -> SSAValue | None:
+    """A clip of what QuantizeLinear gave is the same quantizer with a narrower range. So QCDQ has any bit width."""
+    if node.kinds[0] not in WORDS or not isinstance(whole := x.owner, qnn.DequantizeOp):
+        return None
+    quantizer, zero = whole.terms[0].owner, whole.bias.array
+    if not isinstance(quantizer, qnn.QuantizeOp) or quantizer.declared or zero.ndim or (whole.scales.array != 1).any():
+        return None
+    word = range_of(quantizer.result)
+    lo, hi = max(lo - zero, word.lo), min(hi - zero, word.hi)
+    if lo > hi:
+        return None
+    return node.dequantize(node.quantize(quantizer.source, Range(int(lo), int(hi))), bias=zero)

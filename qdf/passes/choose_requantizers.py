@@ -22,18 +22,17 @@ class ThresholdsToMultiplier(RewritePattern):
         if (area := op.unit().resources.area) <= FEWEST_LUTS:
             return
         thresholds, falling = np.broadcast_arrays(op.thresholds.array, op.falling.array[..., None])
-        rows, steps = thresholds.shape[:2], thresholds.shape[2]
-        line = find_line(
-            range_of(op.source), range_of(op.result), thresholds.reshape(-1, steps), falling[..., 0].ravel()
-        )
+        rows = np.concatenate([thresholds, falling[..., :1]], axis=-1).reshape(-1, thresholds.shape[-1] + 1)
+        _, first, row_of = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True, return_inverse=True)
+        line = find_line(range_of(op.source), range_of(op.result), rows[first, :-1], rows[first, -1])
         if line is None:
             return
         scale = qint.ScaleOp.of(
             [op.source],
             op.result.type,
-            multipliers=line.multipliers.reshape(1, *rows),
+            multipliers=line.multipliers[row_of].reshape(1, *thresholds.shape[:2]),
             drops=(0,),
-            bias=line.bias.reshape(rows),
+            bias=line.bias[row_of].reshape(thresholds.shape[:2]),
             shift=line.shift,
             ties_to_even=int(line.ties_to_even),
         )

@@ -11,11 +11,12 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qnn
-from qdf.dialects.core import MoveOp, ReshapeOp, TakeOp, TensorOp, TransposeOp
+from qdf.dialects.core import BroadcastOp, MoveOp, ReshapeOp, TakeOp, TensorOp, TransposeOp
+from qdf.dialects.op import users
 from qdf.dialects.types import shape_of, type_of
 from qdf.dialects.windowed import Windowed
 from qdf.hardware.window import Window
-from qdf.passes.legalize.layouts import Layout, LayoutOp, chain_into, element_order, keeps_order
+from qdf.passes.legalize.layouts import Layout, LayoutOp, as_transpose, chain_into, element_order, keeps_order
 from qdf.passes.rewriting import PatternPass
 
 
@@ -42,7 +43,8 @@ class SinkThroughElementwise(RewritePattern):
     def match_and_rewrite(self, op: qnn.Elementwise, rewriter: PatternRewriter, /) -> None:
         if not any(isinstance(operand.owner, LayoutOp) for operand in op.operands):
             return
-        owners = [operand.owner for operand in op.operands if follows_layer(operand)]
+        # A broadcast takes whatever layout the other operand has.
+        owners = [x.owner for x in op.operands if follows_layer(x) and not isinstance(x.owner, BroadcastOp)]
         sinking = [owner for owner in owners if isinstance(owner, LayoutOp)]
         if not sinking or len(sinking) < len(owners) or any(Layout(o) != Layout(sinking[0]) for o in sinking):
             return
@@ -72,12 +74,25 @@ class RiseTowardInputs(RewritePattern):
         above, layout = op.source.owner, Layout(op)
         if not isinstance(above, qnn.Elementwise | TakeOp) or follows_layer(op.source):
             return
+        if not all(isinstance(user, LayoutOp) and Layout(user) == layout for user in users(op.source)):
+            return  # the op would have to run twice
         if isinstance(above, qnn.Elementwise):
             operands: list[SSAValue] = [rewriter.insert(layout.of_value(x)).result for x in above.operands]
             rewriter.replace(op, in_layout(above, operands, layout))
         elif (axis := layout.of_axis(above.axis.data)) is not None:
             layout = layout.resized(above.axis.data, axis, shape_of(above.source)[above.axis.data])
             rewriter.replace(op, above.along(rewriter.insert(layout.of_value(above.source)).result, axis))
+
+
+class RiseThroughBroadcast(RewritePattern):
+    """L(broadcast(x)) = broadcast(L(x)), which moves fewer elements."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp | TransposeOp, rewriter: PatternRewriter, /) -> None:
+        if isinstance(above := op.source.owner, BroadcastOp) and (
+            layout := Layout(op).before_broadcast(shape_of(above.source))
+        ):
+            rewriter.replace(op, above.rebuilt([rewriter.insert(layout.of_value(above.source)).result], op.result.type))
 
 
 class CancelInverses(RewritePattern):
@@ -128,11 +143,42 @@ class TransposeInOrderIsReshape(RewritePattern):
             rewriter.replace(op, ReshapeOp.to(op.source, shape_of(op.result)))
 
 
-_MOVES = [SinkThroughElementwise(), SinkThroughTake(), RiseTowardInputs(), CancelInverses()]
+class SimplestReordering(RewritePattern):
+    """What is left of a run of layout changes is a shuffle of each pixel's channels, and then one transpose.
+
+    The shuffle puts the channels in the order in which they leave, so that the transpose moves whole beats.
+    """
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp | TransposeOp, rewriter: PatternRewriter, /) -> None:
+        if all(isinstance(user, LayoutOp) for user in users(op.result)):
+            return
+        chain = chain_into(op.result)
+        if not (transposes := sum(isinstance(link, TransposeOp) for link in chain)):
+            return
+        x, order = chain[0].source, element_order(chain)
+        size = shape_of(x)[-1]
+        shuffle = order[order < size] if follows_layer(x) else np.arange(size)
+        shuffled = (np.diff(shuffle) < 0).any()
+        view = as_transpose(order - order % size + np.argsort(shuffle)[order % size])
+        if view is None or not (shuffled or transposes > 1):
+            return
+        if shuffled:
+            x = rewriter.insert(TakeOp.to(x, len(shape_of(x)) - 1, shuffle)).result
+        if len(view[0]) > 1:
+            x = rewriter.insert(TransposeOp.to(rewriter.insert(ReshapeOp.to(x, view[0])).result, view[1])).result
+        rewriter.replace(op, ReshapeOp.to(x, shape_of(op.result)))
+
+
+_MOVES = [SinkThroughElementwise(), SinkThroughTake(), RiseTowardInputs(), RiseThroughBroadcast(), CancelInverses()]
 
 
 @dataclass(frozen=True)
 class ChannelsLastPass(PatternPass):
     name = "qnn-channels-last"
     # Transposes tell which axis is which, so they become reshapes only once they have gone as far as they can.
-    GROUPS = [_MOVES, [*_MOVES, MergeLayouts(), AbsorbIntoWeights(), TransposeInOrderIsReshape()]]
+    GROUPS = [
+        _MOVES,
+        [*_MOVES, MergeLayouts(), AbsorbIntoWeights(), TransposeInOrderIsReshape()],
+        [SimplestReordering(), MergeLayouts()],
+    ]

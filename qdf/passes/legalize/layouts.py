@@ -1,5 +1,6 @@
 """Reshapes and transposes, as operations on values, constants and axes."""
 
+from copy import copy
 from math import prod
 
 import numpy as np
@@ -35,6 +36,13 @@ class Layout:
         if self.order is None:
             return compact(np.broadcast_to(constant, self.source).reshape(self.result))
         return with_rank(constant, len(self.source)).transpose(self.order)
+
+    def before_broadcast(self, shape: Shape) -> "Layout | None":
+        """The same layout for a tensor that broadcasts to the source, if its axes stay apart from the repeated ones."""
+        places = np.arange(prod(shape)).reshape(shape)
+        moved, smaller = with_rank(self.of_constant(places), len(self.result)), copy(self)
+        smaller.source, smaller.result = shape, moved.shape
+        return smaller if moved.size == places.size else None
 
     def of_axis(self, axis: int) -> int | None:
         """Where a source axis ends up, if it stays whole. Of several axes of size 1, the one as far from the end."""
@@ -72,3 +80,17 @@ def element_order(chain: list[LayoutOp]) -> Array:
 def keeps_order(chain: list[LayoutOp]) -> bool:
     order = element_order(chain)
     return bool((order[1:] > order[:-1]).all())
+
+
+def as_transpose(order: Array) -> tuple[Shape, Shape] | None:
+    """The fewest axes to view a tensor as, and the order of them, that give this order of its elements."""
+    runs: list[tuple[int, int]] = []  # the stride and the size of each axis of the result, last first
+    while len(order) > 1:
+        stride = int(order[1])
+        size = int(np.append(order != stride * np.arange(len(order)), True).argmax())
+        if len(order) % size or ((rows := order.reshape(-1, size)) - rows[:, :1] != order[:size]).any():
+            return None
+        runs.append((stride, size))
+        order = rows[:, 0]
+    axes = sorted(runs, reverse=True)
+    return tuple(size for _, size in axes), tuple(axes.index(run) for run in reversed(runs))

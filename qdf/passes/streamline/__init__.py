@@ -9,7 +9,7 @@ one integer tensor, in fixed point if need be, and a new form starts. That makes
 from dataclasses import dataclass
 
 from qdf.passes.rewriting import PatternPass
-from qdf.passes.streamline import elementwise, layers, quantizers
+from qdf.passes.streamline import curves, elementwise, layers, quantizers, rowwise
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,17 @@ class StreamlinePass(PatternPass):
         [
             elementwise.ScaleForm(),
             elementwise.AddForms(),
+            elementwise.MultiplyForms(),
             elementwise.ClampForm(),
             elementwise.SplitLeakyRelu(),
+            curves.ApproximateCurve(),
+            layers.SplitContraction(),
             layers.ConvolveIntegers(),
             layers.PoolIntegers(),
             layers.MoveIntegers(),
+            rowwise.NormalizeIntegers(),
+            rowwise.SoftmaxIntegers(),
+            rowwise.RankIntegers(),
             quantizers.AbsorbForm(),
         ],
         [elementwise.SumOnDevice()],

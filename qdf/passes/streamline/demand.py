@@ -1,56 +1,106 @@
 """What the ops downstream ask of a real value. They are still real ops themselves, since they wait for it."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
-from qdf.dialects.core import MoveOp
+from qdf.dialects.core import MoveOp, TensorOp
 from qdf.dialects.op import users
+from qdf.dialects.types import IntType, range_of, shape_of
+from qdf.passes.streamline.expressions import HUGE, enclose, is_unary
 
-_NEEDS_FORM = qnn.AddOp | qnn.ConvOp | qnn.PoolOp
+LEAST_DEVIATION = 2.0**-10
+"""A norm whose input is in fixed point is as exact as promised for rows that vary by this much of its range."""
+
+
+def _reaches(value: SSAValue, goal: Callable[[Operation], bool], passes: Callable[[TensorOp], bool]) -> bool:
+    pending, seen = users(value), set[Operation]()
+    while pending:
+        if goal(op := pending.pop()):
+            return True
+        if op not in seen and isinstance(op, TensorOp) and passes(op):
+            seen.add(op)
+            pending += users(op.result)
+    return False
+
+
+def feeds_quantizer(value: SSAValue) -> bool:
+    return _reaches(value, lambda op: isinstance(op, qnn.Quantizer), lambda op: True)
+
+
+def _is_layer(op: Operation) -> bool:
+    return isinstance(op, qnn.PoolOp) or isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "i"
 
 
 def feeds_device(value: SSAValue) -> bool:
-    """Whether it reaches a layer or a quantizer, and not only the host."""
-    return any(
-        feeds_device(op.result)
-        if isinstance(op, qnn.Function | MoveOp)
-        else isinstance(op, _NEEDS_FORM | qnn.Quantizer)
-        for op in users(value)
-    )
+    """Whether it is more than the model's tail. Past the last quantizer, a softmax or a curve begins that tail."""
+    cheap = qnn.AffineOp | qnn.ClampOp | qnn.LeakyReluOp | qnn.Binary | qnn.NormalizeOp | MoveOp
+    return feeds_quantizer(value) or _reaches(value, _is_layer, lambda op: isinstance(op, cheap))
 
 
 def needs_form(value: SSAValue) -> bool:
     """Whether some reader needs it as a plain sum. A quantizer does not: it absorbs functions too."""
 
     def needs(op: Operation) -> bool:
-        if isinstance(op, qnn.Function):
-            return needs_form(op.result)
-        return feeds_device(op.result) if isinstance(op, MoveOp) else isinstance(op, _NEEDS_FORM)
+        if isinstance(op, qnn.Quantizer) or not isinstance(op, TensorOp) or is_unary(op):
+            return False
+        on_any_path = isinstance(op, qnn.AddOp) or _is_layer(op)
+        return on_any_path or (feeds_quantizer if isinstance(op, qnn.SoftmaxOp) else feeds_device)(op.result)
 
-    return any(map(needs, users(value)))
+    return _reaches(
+        value, needs, lambda op: is_unary(op) and (not isinstance(op, qnn.ApplyOp) or feeds_quantizer(op.result))
+    )
 
 
 def finest_step(value: SSAValue) -> float:
-    """The least change of the value that can move a quantizer by a whole step; infinite if none reads it."""
-    steps: dict[SSAValue, float] = {}
+    """The least change of the value that can move a quantizer by a whole step; infinite if that is not known."""
 
-    def through(op: Operation) -> float:
+    @cache
+    def step(value: SSAValue) -> float:
+        return min((through(use.operation, use.index) for use in value.uses), default=np.inf)
+
+    def through(op: Operation, index: int) -> float:
         if isinstance(op, qnn.Quantizer):
             return op.step
-        if not isinstance(op, qnn.Function | MoveOp | _NEEDS_FORM):
+        if not isinstance(op, TensorOp) or step(op.result) == np.inf:
             return np.inf
-        if op.result not in steps:
-            steps[op.result] = min(map(through, users(op.result)), default=np.inf)
-        return steps[op.result] / gain if (gain := _gain(op)) else np.inf
+        return step(op.result) / gain if 0 < (gain := _gain(op, index)) < HUGE else np.inf
 
-    return min(map(through, users(value)), default=np.inf)
+    return step(value)
 
 
-def _gain(op: Operation) -> float:
+def _gain(op: TensorOp, index: int) -> float:
+    """How much a change of one operand can change the result."""
     if isinstance(op, qnn.ConvOp):
         negative, positive = op.weights.data.row_sums
         return float((positive - negative).max())
     if isinstance(op, qnn.PoolOp) and not op.is_max:
         return op.window.data.taps
+    if isinstance(op, qnn.MulOp):
+        return magnitude(op.operands[1 - index])
+    if isinstance(op, qnn.NormalizeOp):
+        return 2 / max(op.epsilon.data**0.5, LEAST_DEVIATION * magnitude(op.source), 1 / HUGE)
     return op.gain if isinstance(op, qnn.Function) else 1
+
+
+def magnitude(value: SSAValue) -> float:
+    """A bound on a value, whether or not it is streamlined yet."""
+
+    @cache
+    def bounds(value: SSAValue) -> tuple[float, float]:
+        op = value.owner
+        if isinstance(value.type, IntType):
+            return range_of(value).lo, range_of(value).hi
+        if isinstance(op, qnn.Elementwise):
+            lo, hi = enclose(op, [(np.array(a, float), np.array(b, float)) for a, b in map(bounds, op.operands)])
+            return float(lo.min()), float(hi.max())
+        if isinstance(op, qnn.Rowwise):
+            most = 1 if isinstance(op, qnn.SoftmaxOp) else shape_of(op.source)[-1] ** 0.5
+            return (-HUGE, HUGE) if isinstance(op, qnn.TopOp) else (-most, most)
+        most = _gain(op, 0) * max(map(abs, bounds(op.operands[0]))) if isinstance(op, TensorOp) else HUGE
+        return -most, most
+
+    return max(map(abs, bounds(value)))

@@ -3,8 +3,10 @@
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qnn
-from qdf.passes.streamline.demand import feeds_device, needs_form
-from qdf.passes.streamline.form import Form
+from qdf.passes.streamline.demand import feeds_device, magnitude, needs_form
+from qdf.passes.streamline.expressions import is_unary
+from qdf.passes.streamline.form import Form, resolution
+from qdf.passes.streamline.integers import Integers
 
 
 class ScaleForm(RewritePattern):
@@ -13,19 +15,34 @@ class ScaleForm(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.AffineOp, rewriter: PatternRewriter, /) -> None:
         if form := Form.of(op.source):
-            rewriter.replace(op, form.affine(op.scale.array, op.bias.array).op())
+            form.affine(op.scale.array, op.bias.array).replace(op, rewriter)
 
 
 class AddForms(RewritePattern):
-    """The sum of two forms has the terms of both. One with several readers is added up once, for them all."""
+    """The sum of two forms has the terms of both."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.AddOp, rewriter: PatternRewriter, /) -> None:
         if (lhs := Form.of(op.lhs)) and (rhs := Form.of(op.rhs)):
-            total = Form.sum([*lhs.terms.items(), *rhs.terms.items()], lhs.bias + rhs.bias)
-            if len(total.terms) > 1 and op.result.has_more_than_one_use():
-                total = total.single(rewriter, op.result)
-            rewriter.replace(op, total.op())
+            Form.sum([*lhs.terms.items(), *rhs.terms.items()], lhs.bias + rhs.bias).replace(op, rewriter)
+
+
+class MultiplyForms(RewritePattern):
+    """(s·X + b)·(t·Y + c) = s·t·XY + s·c·X + b·t·Y + b·c, unless a quantizer can absorb it as a function of one tensor."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: qnn.MulOp, rewriter: PatternRewriter, /) -> None:
+        if not ((x := Form.of(op.lhs)) and (y := Form.of(op.rhs))):
+            return
+        if not (needs_form if is_unary(op) else feeds_device)(op.result):
+            return
+        x, y = (
+            form.single(rewriter, side) if len(form.terms) > 1 else form for form, side in ((x, op.lhs), (y, op.rhs))
+        )
+        scale, finest = x.scale * y.scale, resolution(op.result, magnitude(op.result))
+        product, lost = Integers(rewriter).scaled_product(x.term, y.term, float(abs(scale).max()), finest)
+        terms = [(product, scale * 2**lost), (x.term, x.scale * y.bias), (y.term, x.bias * y.scale)]
+        Form.sum(terms, x.bias * y.bias).replace(op, rewriter)
 
 
 class ClampForm(RewritePattern):
@@ -47,7 +64,7 @@ class SplitLeakyRelu(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.LeakyReluOp, rewriter: PatternRewriter, /) -> None:
-        if Form.of(op.source) and (needs_form(op.result) or not op.monotone and feeds_device(op.result)):
+        if Form.of(op.source) and needs_form(op.result):
             kind, slope = op.result.type, op.slope.array
             relu = qnn.ClampOp.of([op.source], kind, lo=0.0)
             parts = (

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from qdf.dialects import qint, qnn
+from qdf.dialects.core import TensorOp
 from qdf.dialects.types import WIDEST, integer, range_of, real, shape_of
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
@@ -24,6 +25,12 @@ STEP_BITS = 25
 itself for the last sum, and the other half for sixteen such values in a row."""
 SIGNIFICANT_BITS = 32
 """Of a fixed-point value that feeds no quantizer."""
+
+
+def resolution(value: SSAValue, magnitude: float) -> float:
+    """The unit of a value in fixed point."""
+    step = finest_step(value)
+    return step * 2.0**-STEP_BITS if np.isfinite(step) else magnitude * 2.0**-SIGNIFICANT_BITS
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,8 @@ class Form:
         def tidy(constant: Array) -> Array:
             return compact(with_rank(np.asarray(constant, float), len(shape_of(terms[0][0]))))
 
-        return Form({term: tidy(scale) for term, scale in scales.items()}, tidy(bias))
+        live = [term for term, scale in scales.items() if np.any(scale)] or [terms[0][0]]
+        return Form({term: tidy(scales[term]) for term in live}, tidy(bias))
 
     @property
     def shape(self) -> Shape:
@@ -84,6 +92,11 @@ class Form:
         bias = self.bias.reshape(()) if self.bias.size == 1 else self.bias
         return qnn.DequantizeOp.of(list(self.terms), real(self.shape), scales=scales, bias=bias)
 
+    def replace(self, op: TensorOp, rewriter: PatternRewriter) -> None:
+        """Takes the op's place. A sum with several readers is added up once, for them all."""
+        shared = len(self.terms) > 1 and op.result.has_more_than_one_use()
+        rewriter.replace(op, (self.single(rewriter, op.result) if shared else self).op())
+
     def merged(self, rewriter: PatternRewriter, per_channel: bool = True) -> "Form | None":
         """Exactly the same value as one term on a positive scale, if the scales are related."""
         tables = self._tables()
@@ -103,9 +116,7 @@ class Form:
         """The value, clamped, as one term on one scale and with no bias: exact, or fine enough for its readers."""
         constants = np.concatenate([c.ravel() for c in (*self.terms.values(), self.bias, np.array([lo, hi]))])
         exact = common_unit(constants[None, np.isfinite(constants)], LARGEST_MULTIPLE)
-        step, magnitude = finest_step(value), max(map(abs, self.bounds))
-        inexact = step * 2.0**-STEP_BITS if np.isfinite(step) else magnitude * 2.0**-SIGNIFICANT_BITS
-        unit = (inexact if exact is None else float(exact[0])) or 1.0
+        unit = (resolution(value, max(map(abs, self.bounds))) if exact is None else float(exact[0])) or 1.0
         clamp = Range(*(round(min(max(end / unit, WIDEST.lo), WIDEST.hi)) for end in (lo, hi)))
         steps = self.affine(np.array(1 / unit), np.array(0.5)).floored(rewriter, clamp, exact_bits=1)
         return Form.sum([(steps, np.array(unit))], np.zeros(()))

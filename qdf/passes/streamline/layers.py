@@ -5,14 +5,17 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qint, qnn
-from qdf.dialects.core import ReshapeOp, TakeOp, TransposeOp, take
-from qdf.dialects.types import WIDEST, integer, range_of, shape_of
+from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TransposeOp, take
+from qdf.dialects.types import WIDEST, integer, range_of, shape_of, type_of
 from qdf.hardware.integers import Array
 from qdf.passes.constants import common_unit, in_units, is_per_channel
 from qdf.passes.legalize.layouts import Layout
 from qdf.passes.rewriting import emit
 from qdf.passes.streamline.demand import feeds_device
 from qdf.passes.streamline.form import LARGEST_MULTIPLE, Form
+from qdf.passes.streamline.integers import Integers
+
+MOST_PARTS = 8
 
 
 def with_zero_point(form: Form, op: qnn.ConvOp | qnn.PoolOp, rewriter: PatternRewriter) -> tuple[Form, int]:
@@ -43,13 +46,48 @@ def bias_through(op: qnn.ConvOp | qnn.PoolOp, form: Form, fill: int, filled_sums
     return op.evaluate(np.broadcast_to(rest, form.shape)[None])[0] - filled_sums
 
 
+def channel_groups(form: Form) -> list[tuple[SSAValue, Array]]:
+    """The term and the channels of each part of a concatenation on unrelated scales. For any other form, none."""
+    if not all(map(is_per_channel, form.terms.values())):
+        return []
+    scales = np.array([np.broadcast_to(scale.ravel(), form.shape[-1:]) for scale in form.terms.values()])
+    if (scales != 0).sum(axis=0).max() > 1 or common_unit(scales.reshape(1, -1), LARGEST_MULTIPLE) is not None:
+        return []
+    live = scales.any(axis=0)
+    owners = np.where(live, np.arange(form.shape[-1]), live.argmax())  # constant channels go with the first part
+    keys = np.stack([np.abs(scales).argmax(axis=0), np.abs(scales.sum(axis=0))], axis=1)[owners]
+    parts, part_of = np.unique(keys, axis=0, return_inverse=True)
+    if len(parts) > MOST_PARTS:
+        return []
+    return [(list(form.terms)[int(term)], np.flatnonzero(part_of == part)) for part, (term, _) in enumerate(parts)]
+
+
+class SplitContraction(RewritePattern):
+    """conv(concat(a, b), W) = conv(a, Wₐ) + conv(b, W_b), so that each part keeps its narrow integers."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: qnn.ConvOp, rewriter: PatternRewriter, /) -> None:
+        if not (form := Form.of(op.source)) or op.groups > 1 or not (groups := channel_groups(form)):
+            return
+        total = None
+        for term, channels in groups:
+            scale, bias = (c if c.shape[-1] == 1 else c[..., channels] for c in (form.terms[term], form.bias))
+            part = Form.sum([(Integers(rewriter).take(term, 3, channels), scale)], bias).op()
+            conv = op.rebuilt([part.result], op.result.type, weights=op.weights.array[..., channels])
+            rewriter.insert([part, conv])
+            total = rewriter.insert(qnn.AddOp.of([total, conv.result], op.result.type)).result if total else conv.result
+        rewriter.replace(op, [], [total])
+
+
 class ConvolveIntegers(RewritePattern):
     """conv(s·X + b) = s·conv(X) + conv(b). Related scales along the contracted axis go into the weights."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.ConvOp, rewriter: PatternRewriter, /) -> None:
         weights = op.weights.array
-        if not (form := Form.of(op.source)) or weights.dtype.kind != "i" or not (op.groups == 1 or op.depthwise):
+        if not (form := Form.of(op.source)) or weights.dtype.kind != "i":
+            return
+        if not (op.depthwise or op.groups == 1 and not channel_groups(form)):
             return
         if not form.is_per_channel:
             form = form.single(rewriter, op.source, per_channel=op.depthwise)
@@ -92,17 +130,22 @@ class MoveIntegers(RewritePattern):
     """move(Σ sᵢ·Xᵢ + b) = Σ move(sᵢ)·move(Xᵢ) + move(b). On the way out of the device, the host moves the reals."""
 
     @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: ReshapeOp | TransposeOp | TakeOp, rewriter: PatternRewriter, /) -> None:
+    def match_and_rewrite(
+        self, op: ReshapeOp | TransposeOp | BroadcastOp | TakeOp, rewriter: PatternRewriter, /
+    ) -> None:
         if not (form := Form.of(op.source)) or not feeds_device(op.result):
             return
+        if len(form.terms) > 1 and isinstance(op, TransposeOp | BroadcastOp):
+            form = form.single(rewriter, op.source)  # each term would need a buffer
 
         def move_term(term: SSAValue) -> SSAValue:
-            moved = op.along(term, op.axis.data) if isinstance(op, TakeOp) else Layout(op).of_value(term)
-            return rewriter.insert(moved).result
+            if isinstance(op, TakeOp):
+                return Integers(rewriter).take(term, op.axis.data, op.indices.array)
+            return rewriter.insert(op.rebuilt([term], type_of(term).reshaped(shape_of(op.result)))).result
 
         def move_constant(constant: Array, zeroed: bool) -> Array:
             if not isinstance(op, TakeOp):
-                return Layout(op).of_constant(constant)
+                return constant if isinstance(op, BroadcastOp) else Layout(op).of_constant(constant)
             axis = op.axis.data
             if constant.shape[axis] == 1 and not zeroed:
                 return constant  # the integer zeros need no scale of their own
@@ -111,4 +154,4 @@ class MoveIntegers(RewritePattern):
         # Padded channels get the scale 0, so that the parts of a concatenation merge exactly.
         picks_channels = isinstance(op, TakeOp) and op.axis.data == len(form.shape) - 1
         terms = [(move_term(term), move_constant(scale, zeroed=picks_channels)) for term, scale in form.terms.items()]
-        rewriter.replace(op, Form.sum(terms, move_constant(form.bias, zeroed=True)).op())
+        Form.sum(terms, move_constant(form.bias, zeroed=True)).replace(op, rewriter)

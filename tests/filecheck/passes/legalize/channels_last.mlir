@@ -209,3 +209,36 @@ qdf.graph (%x: !qdf.real<1x3x1x2>) {
 // CHECK:      qdf.graph
 // CHECK-NEXT:   %y = qdf.transpose %x order<[0, 2, 3, 1]> : !qdf.real<1x1x2x3>
 // CHECK-NEXT:   qdf.return %y
+
+// -----
+
+// RiseThroughBroadcast: a gate in channels first meets a map in channels last, and nothing large is transposed.
+qdf.graph inputs<["x", "g"]> (%x: !qdf.real<1x3x4x2>, %g: !qdf.real<1x2x1x1>) {
+  %p = qnn.pool %x kind<"max"> : !qdf.real<1x3x4x2>
+  %t = qdf.transpose %p order<[0, 3, 1, 2]> : !qdf.real<1x2x3x4>
+  %b = qdf.broadcast %g : !qdf.real<1x2x3x4>
+  %m = qnn.mul %t, %b : !qdf.real<1x2x3x4>
+  %y = qdf.transpose %m order<[0, 2, 3, 1]> : !qdf.real<1x3x4x2>
+  qdf.return %y
+}
+// CHECK:      qdf.graph
+// CHECK-NEXT:   qnn.pool
+// CHECK-NEXT:   qdf.reshape %g : !qdf.real<1x1x1x2>
+// CHECK-NEXT:   qdf.broadcast {{.*}} : !qdf.real<1x3x4x2>
+// CHECK-NEXT:   qnn.mul
+// CHECK-NEXT:   qdf.return
+
+// -----
+
+// SimplestReordering: a channel shuffle moves no pixels.
+qdf.graph (%x: !qdf.real<1x2x1x6>) {
+  %p = qnn.pool %x kind<"max"> : !qdf.real<1x2x1x6>
+  %g = qdf.reshape %p : !qdf.real<2x2x3>
+  %t = qdf.transpose %g order<[0, 2, 1]> : !qdf.real<2x3x2>
+  %y = qdf.reshape %t : !qdf.real<1x2x1x6>
+  qdf.return %y
+}
+// CHECK:      qdf.graph
+// CHECK-NEXT:   qnn.pool
+// CHECK-NEXT:   qdf.take %p axis<3> indices<[0, 3, 1, 4, 2, 5]>
+// CHECK-NEXT:   qdf.return

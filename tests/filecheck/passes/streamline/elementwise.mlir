@@ -163,7 +163,7 @@ qdf.graph (%x: !qdf.int<2, [0, 3]>) {
 
 // -----
 
-// SplitLeakyRelu: with a negative slope no quantizer can absorb it. Here it is |x|, which stays on the integers.
+// A quantizer absorbs a leaky ReLU with a negative slope too. Here it is |x|, which stays on the integers.
 qdf.graph (%x: !qdf.int<2, [-3, 3]>) {
   %r = qnn.dequantize %x scales<[1.0]> : !qdf.real<2>
   %l = qnn.leaky_relu %r slope<-1.0> : !qdf.real<2>

@@ -191,14 +191,15 @@ qdf.graph inputs<["a", "b"]> (%a: !qdf.int<1, [0, 3]>, %b: !qdf.int<1, [0, 7]>) 
   %rb = qnn.dequantize %b scales<[0.123456789]> bias<2.0> : !qdf.real<1>
   %left = qdf.take %ra axis<0> indices<[0, -1]> : !qdf.real<2>
   %right = qdf.take %rb axis<0> indices<[-1, 0]> : !qdf.real<2>
-  %y = qnn.add %left, %right : !qdf.real<2>
+  %both = qnn.add %left, %right : !qdf.real<2>
+  %y = qnn.quantize %both : !qdf.int<2, [0, 2]>
   qdf.return %y
 }
 // CHECK:               qdf.graph
 // CHECK-NEXT:            %0 = qdf.take %a axis<0> indices<[0, -1]> : !qdf.int<2, [0, 3]>
 // CHECK-NEXT:            %1 = qdf.take %b axis<0> indices<[-1, 0]> : !qdf.int<2, [0, 7]>
 // CHECK-NEXT{LITERAL}:   %2 = qint.scale %0, %1 multipliers<[[[1, 0]], [[0, 1]]]> drops<[0, 0]> : !qdf.int<2, [0, 7]>
-// CHECK-NEXT{LITERAL}:   %y = qnn.dequantize %2 scales<[[0.5, 0.123456789]]> bias<[1.0, 2.0]> : !qdf.real<2>
+// CHECK-NEXT{LITERAL}:   %y = qint.threshold %2 thresholds<[[[0, 1], [0, 0]]]> : !qdf.int<2, [0, 2]>
 // CHECK-NEXT:            qdf.return %y
 
 // -----

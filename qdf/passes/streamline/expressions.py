@@ -1,0 +1,76 @@
+"""Elementwise ops as functions of one tensor. Exporters spell SiLU and GELU as diamonds, whose arms meet again."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+
+from qdf.dialects import qnn
+from qdf.hardware.integers import Array
+
+Interval = tuple[Array, Array]
+HUGE = 1e100
+"""Stands for infinity, and can be multiplied by zero."""
+
+
+def root(value: SSAValue) -> SSAValue:
+    """The one tensor that the value is an elementwise function of. That may be the value itself."""
+    while isinstance(op := value.owner, qnn.Function):
+        value = op.source
+    if isinstance(op, qnn.DequantizeOp) and len(op.terms) == 1:
+        return op.terms[0]
+    return shared if isinstance(op, qnn.Binary) and (shared := root(op.lhs)) is root(op.rhs) else value
+
+
+def is_unary(op: Operation) -> bool:
+    """Whether it is a function, or the end of a diamond."""
+    return isinstance(op, qnn.Function) or isinstance(op, qnn.Binary) and root(op.lhs) is root(op.rhs)
+
+
+def enclose(op: qnn.Elementwise, operands: Sequence[Interval]) -> Interval:
+    """Bounds on the result, wherever the operands lie within theirs."""
+    with np.errstate(all="ignore"):
+        corners = np.stack(np.broadcast_arrays(*(op.evaluate(*corner) for corner in product(*operands))))
+        lo, hi = corners.min(axis=0), corners.max(axis=0)
+        if isinstance(op, qnn.Function) and not op.monotone:
+            ((start, end),) = operands
+            # The only function with no bound on its slope that is not monotone has a pole at zero.
+            slack = op.gain * (end - start) / 2 if np.isfinite(op.gain) else np.where(start * end <= 0, HUGE, 0)
+            lo, hi = lo - slack, hi + slack
+    return np.nan_to_num(lo, nan=-HUGE).clip(-HUGE, HUGE), np.nan_to_num(hi, nan=HUGE).clip(-HUGE, HUGE)
+
+
+class Expression:
+    """A quantizer and the unary ops before it, back to the values where those start."""
+
+    def __init__(self, quantizer: qnn.Quantizer) -> None:
+        self.ops: list[qnn.Elementwise] = []
+        self.starts: list[SSAValue] = []
+        self._collect(quantizer)
+
+    def _collect(self, op: qnn.Elementwise) -> None:
+        for operand in op.operands:
+            if isinstance(owner := operand.owner, qnn.Elementwise) and is_unary(owner):
+                if owner not in self.ops:
+                    self._collect(owner)
+            elif operand not in self.starts:
+                self.starts.append(operand)
+        self.ops.append(op)
+
+    @property
+    def is_monotone(self) -> bool:
+        return all(isinstance(op, qnn.Function) and op.monotone for op in self.ops[:-1])
+
+    def at(self, starts: Sequence[Array]) -> Array:
+        values = dict(zip(self.starts, starts, strict=True))
+        with np.errstate(all="ignore"):
+            for op in self.ops:
+                values[op.result] = op.evaluate(*(values[operand] for operand in op.operands))
+        return values[self.ops[-1].result]
+
+    def over(self, starts: Sequence[Interval]) -> Interval:
+        bounds = dict(zip(self.starts, starts, strict=True))
+        for op in self.ops:
+            bounds[op.result] = enclose(op, [bounds[operand] for operand in op.operands])
+        return bounds[self.ops[-1].result]

@@ -21,8 +21,12 @@ from qdf.hardware.convolution import ARITHMETICS, MEMORIES, Convolver
 from qdf.hardware.engine import Engine
 from qdf.hardware.gather import Gather
 from qdf.hardware.integers import Array
+from qdf.hardware.lookup import Lookup
+from qdf.hardware.memories import bit_columns
 from qdf.hardware.plumbing import Fifo, Fork, Repack, Reshaping, Selection
 from qdf.hardware.pooling import Pooler
+from qdf.hardware.product import Product
+from qdf.hardware.recurrence import Recurrence
 from qdf.hardware.requantizing import Requantizing
 from qdf.hardware.sliding import Sliding
 from qdf.hardware.stream import Stream
@@ -141,6 +145,71 @@ class ScaleOp(OneStreamOp, qint.Scaling):
     def verify_(self) -> None:
         super().verify_()
         self.require_equal_lanes()
+
+
+@irdl_op_definition
+class MultiplyOp(OneStreamOp, qint.Multiplying):
+    name = "qstream.multiply"
+    lhs = operand_def(StreamType)
+    rhs = operand_def(StreamType)
+    arithmetic = prop_def(TEXT, default_value=ValueAttr("lut"))
+
+    @property
+    def engine(self) -> Product:
+        return Product(*self.streams, range_of(self.rhs), self.drop.data, self.arithmetic.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"arithmetic": engine.arithmetic}
+
+    def verify_(self) -> None:
+        require(self.arithmetic.data in ARITHMETICS, 'arithmetic is "lut" or "dsp"')
+        super().verify_()
+        self.require_equal_lanes()
+
+
+@irdl_op_definition
+class LookupOp(OneStreamOp, qint.LookingUp):
+    name = "qstream.lookup"
+    source = operand_def(StreamType)
+    memory = prop_def(TEXT, default_value=ValueAttr("logic"))
+
+    @property
+    def rows(self) -> Array:
+        """The table, as far as the operand reaches."""
+        return self.table.array[: range_of(self.source).hi + 1].astype("int64")
+
+    @property
+    def engine(self) -> Lookup:
+        columns = sum(bool(column.any()) for column in bit_columns(self.rows, range_of(self.result).bits))
+        return Lookup(*self.streams, columns, self.memory.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"memory": engine.memory}
+
+    def verify_(self) -> None:
+        require(self.memory.data in MEMORIES, 'memory is "logic" or "block"')
+        super().verify_()
+        self.require_equal_lanes()
+
+
+@irdl_op_definition
+class RecurrenceOp(OneStreamOp, qint.Recurring):
+    name = "qstream.recurrence"
+    source = operand_def(StreamType)
+    stages = prop_def(INTEGER, default_value=ValueAttr(1))
+
+    @property
+    def engine(self) -> Recurrence:
+        is_root, bits = self.function.data == "root", self.proven_range().bits
+        return Recurrence(*self.streams, is_root, self.least.data, bits, self.stages.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"stages": engine.stages}
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(all(side.lanes == 1 for side in self.streams), "a recurrence takes one lane")
+        require(1 <= self.stages.data <= self.engine.bits, "a recurrence has from one stage to one for each bit")
 
 
 class WiringOp(OneStreamOp, MoveOp):
@@ -305,7 +374,7 @@ def timetable(device: DeviceOp) -> tuple[Timetable, list[Use]]:
 QSTREAM = Dialect(
     "qstream",
     [
-        *(ConvOp, PoolOp, ThresholdOp, ScaleOp),
+        *(ConvOp, PoolOp, ThresholdOp, ScaleOp, MultiplyOp, LookupOp, RecurrenceOp),
         *(ReshapeOp, SelectOp, TransposeOp, BroadcastOp, TakeOp),
         *(RepackOp, FifoOp, ForkOp),
     ],

@@ -18,6 +18,9 @@ class Kind(IntEnum):
     DSP = 2
 
 
+LATENCIES = {Kind.COPY: 0, Kind.ROW: 1, Kind.DSP: 5}
+
+
 class Coding(IntEnum):
     UNSIGNED = 0
     SIGNED = 1
@@ -48,7 +51,7 @@ class Step:
 
     @property
     def latency(self) -> int:
-        return {Kind.COPY: 0, Kind.ROW: 1, Kind.DSP: 5}[self.kind]
+        return LATENCIES[self.kind]
 
     @property
     def logic(self) -> Logic:

@@ -5,6 +5,7 @@ from functools import singledispatch
 
 import numpy as np
 
+from qdf.backends.verilog.functions import product_kernel, recurrence_kernel, table_kernel
 from qdf.backends.verilog.kernel import Kernel, packed, ram_style
 from qdf.backends.verilog.matvec import matvec_kernel
 from qdf.backends.verilog.requantizers import affine_kernel, threshold_kernel
@@ -80,6 +81,21 @@ def _threshold(op: qstream.ThresholdOp) -> Stages:
 def _scale(op: qstream.ScaleOp) -> Stages:
     engine = op.engine
     yield affine_kernel(engine.unit, *op.tables()), engine.result.width
+
+
+@kernels.register
+def _multiply(op: qstream.MultiplyOp) -> Stages:
+    yield product_kernel(op.engine), op.engine.result.width
+
+
+@kernels.register
+def _lookup(op: qstream.LookupOp) -> Stages:
+    yield table_kernel(op.engine, op.rows), op.engine.result.width
+
+
+@kernels.register
+def _recurrence(op: qstream.RecurrenceOp) -> Stages:
+    yield recurrence_kernel(op.engine, op.shift.data), op.engine.result.width
 
 
 @kernels.register

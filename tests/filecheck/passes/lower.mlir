@@ -106,9 +106,28 @@ qdf.graph (%x: !qdf.int<1x1x2x1, [0, 3]>) {
   qdf.return %y
 }
 // CHECK:               qdf.device
-// CHECK-NEXT:            %0 = qstream.pool %in kind<"max"> window<kernel = [1, 2]> : !qdf.stream<1x1x1x1, [0, 3], 1>
-// CHECK-NEXT{LITERAL}:   %p = qstream.scale %0 multipliers<[[[1]]]> drops<[0]> : !qdf.stream<1x1x1x1, [0, 5], 1>
-// CHECK-NEXT:            %same = qstream.reshape %p : !qdf.stream<1x1, [0, 7], 1>
-// CHECK-NEXT:            %1 = qstream.reshape %same : !qdf.stream<1, [0, 7], 1>
-// CHECK-NEXT{LITERAL}:   %wider = qstream.scale %1 multipliers<[[[1]]]> drops<[0]> : !qdf.stream<1, [-9, 9], 1>
-// CHECK-NEXT:            qdf.return %wider
+// CHECK-NEXT:            %p = qstream.pool %in kind<"max"> window<kernel = [1, 2]> : !qdf.stream<1x1x1x1, [0, 3], 1>
+// CHECK-NEXT{LITERAL}:   %p_1 = qstream.scale %p multipliers<[[[1]]]> drops<[0]> : !qdf.stream<1x1x1x1, [0, 5], 1>
+// CHECK-NEXT:            %same = qstream.reshape %p_1 : !qdf.stream<1x1, [0, 7], 1>
+// CHECK-NEXT:            %wider = qstream.reshape %same : !qdf.stream<1, [0, 7], 1>
+// CHECK-NEXT{LITERAL}:   %wider_1 = qstream.scale %wider multipliers<[[[1]]]> drops<[0]> : !qdf.stream<1, [-9, 9], 1>
+// CHECK-NEXT:            qdf.return %wider_1
+
+// -----
+
+// A square reads two copies of its operand. A recurrence starts as one unit.
+qdf.graph (%x: !qdf.int<2, [0, 1]>) {
+  %y = qdf.device %x (%in: !qdf.int<2, [0, 1]>) {
+    %entry = qint.lookup %in table<[2, 3]> : !qdf.int<2, [0, 3]>
+    %square = qint.multiply %entry, %entry drop<1> : !qdf.int<2, [0, 4]>
+    %root = qint.recurrence %square function<"root"> shift<4> : !qdf.int<2, [0, 8]>
+    qdf.return %root
+  } : !qdf.int<2, [0, 8]>
+  qdf.return %y
+}
+// CHECK:      qdf.device
+// CHECK-NEXT:   %entry = qstream.lookup %in table<[2, 3]> : !qdf.stream<2, [0, 3], 1>
+// CHECK-NEXT:   %0, %1 = qstream.fork %entry
+// CHECK-NEXT:   %square = qstream.multiply %0, %1 drop<1> : !qdf.stream<2, [0, 4], 1>
+// CHECK-NEXT:   %root = qstream.recurrence %square function<"root"> shift<4> : !qdf.stream<2, [0, 8], 1>
+// CHECK-NEXT:   qdf.return %root

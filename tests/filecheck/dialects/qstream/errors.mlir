@@ -125,3 +125,40 @@
 %x = "test.op"() : () -> !qdf.stream<2x3, [0, 3], 1>
 %y = qstream.take %x axis<1> indices<[0]> : !qdf.stream<2x1, [0, 3], 1>
 // CHECK: channels are picked by a select
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 1], 1>
+%y = qstream.multiply %x, %x arithmetic<"abacus"> : !qdf.stream<2, [0, 1], 1>
+// CHECK: arithmetic is "lut" or "dsp"
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 1], 1>
+%z = "test.op"() : () -> !qdf.stream<2, [0, 1], 2>
+%y = qstream.multiply %x, %z : !qdf.stream<2, [0, 1], 1>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 1], 1>
+%y = qstream.lookup %x memory<"tape"> table<[1, 0]> : !qdf.stream<2, [0, 1], 1>
+// CHECK: memory is "logic" or "block"
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 1], 1>
+%y = qstream.lookup %x table<[1, 0]> : !qdf.stream<2, [0, 1], 2>
+// CHECK: the op's streams differ in their lanes
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 1], 2>
+%y = qstream.recurrence %x function<"root"> shift<0> : !qdf.stream<2, [0, 1], 2>
+// CHECK: a recurrence takes one lane
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<2, [0, 1], 1>
+%y = qstream.recurrence %x stages<2> function<"root"> shift<0> : !qdf.stream<2, [0, 1], 1>
+// CHECK: a recurrence has from one stage to one for each bit

@@ -23,8 +23,22 @@ qdf.graph (%x: !qdf.int<1x2x2x2, [0, 3]>) {
     // CHECK-NEXT: %three = qstream.select %flat axis<1> indices<[1, -1, 0]> : !qdf.stream<1x3, [0, 8], 3>
     %narrow = qstream.repack %three : !qdf.stream<1x3, [0, 8], 1>
     // CHECK-NEXT: %narrow = qstream.repack %three : !qdf.stream<1x3, [0, 8], 1>
-    qdf.return %narrow
-    // CHECK-NEXT: qdf.return %narrow
+    %rows = qstream.broadcast %narrow depth<6> : !qdf.stream<3x3, [0, 8], 1>
+    // CHECK-NEXT: %rows = qstream.broadcast %narrow depth<6> : !qdf.stream<3x3, [0, 8], 1>
+    %turned = qstream.transpose %rows depth<18> order<[1, 0]> : !qdf.stream<3x3, [0, 8], 1>
+    // CHECK-NEXT: %turned = qstream.transpose %rows depth<18> order<[1, 0]> : !qdf.stream<3x3, [0, 8], 1>
+    %row = qstream.take %turned depth<6> axis<0> indices<[2]> : !qdf.stream<1x3, [0, 8], 1>
+    // CHECK-NEXT: %row = qstream.take %turned depth<6> axis<0> indices<[2]> : !qdf.stream<1x3, [0, 8], 1>
+    %root = qstream.recurrence %row stages<2> function<"root"> shift<0> : !qdf.stream<1x3, [0, 2], 1>
+    // CHECK-NEXT: %root = qstream.recurrence %row stages<2> function<"root"> shift<0> : !qdf.stream<1x3, [0, 2], 1>
+    %entry = qstream.lookup %root memory<"block"> table<[4, 0, 1]> : !qdf.stream<1x3, [0, 4], 1>
+    // CHECK-NEXT: %entry = qstream.lookup %root memory<"block"> table<[4, 0, 1]> : !qdf.stream<1x3, [0, 4], 1>
+    %a, %b = qstream.fork %entry : !qdf.stream<1x3, [0, 4], 1>, !qdf.stream<1x3, [0, 4], 1>
+    // CHECK-NEXT: %a, %b = qstream.fork %entry : !qdf.stream<1x3, [0, 4], 1>, !qdf.stream<1x3, [0, 4], 1>
+    %square = qstream.multiply %a, %b arithmetic<"dsp"> drop<1> : !qdf.stream<1x3, [0, 8], 1>
+    // CHECK-NEXT: %square = qstream.multiply %a, %b arithmetic<"dsp"> drop<1> : !qdf.stream<1x3, [0, 8], 1>
+    qdf.return %square
+    // CHECK-NEXT: qdf.return %square
   } : !qdf.int<1x3, [0, 8]>
   // CHECK-NEXT: } : !qdf.int<1x3, [0, 8]>
   qdf.return %y

@@ -24,8 +24,11 @@ class RandomNetwork(Network):
         self.input(1, x.channels, *image)
         x = self.quantized(x)
         for _ in range(self.rng.integers(1, 5)):
-            x = self.pick(self.layer, self.layer, self.pooled, self.residual, self.residual, self.branches)(x)
+            x = self.pick(*self.blocks())(x)
         self.output = self.pick(self.classifier, self.classifier, lambda x: self.convolved(x).name)(x)
+
+    def blocks(self):
+        return [self.layer, self.layer, self.pooled, self.residual, self.residual, self.branches]
 
     def pick(self, *choices):
         return choices[self.rng.integers(len(choices))]

@@ -35,7 +35,9 @@ class StepFunction:
 
     @property
     def is_too_fine(self) -> bool:
-        return prod(self.ends.shape[1:]) * int(np.ptp(self.ends)) > MOST_THRESHOLDS
+        """Past 12 bits, a line that is proven equal seldom fits 63 bits, and a table for each channel fills the part."""
+        steps = int(np.ptp(self.ends))
+        return prod(self.ends.shape[1:]) * steps > (MOST_THRESHOLDS if steps < 2**12 else 2**16 - 1)
 
     def emit(self, rewriter: PatternRewriter) -> SSAValue | None:
         """Nothing, if the function is too wild for its steps to be listed."""

@@ -56,7 +56,7 @@ def test_the_top_passes_lint(tmp_path):
 
 
 def test_a_host_op_in_one_arm_runs_between_two_partitions(tmp_path):
-    net, output = residual_block(lambda net, x: net.Sin(x))
+    net, output = residual_block(lambda net, x: net.Asinh(x))
     design, report = built(tmp_path, net, output)
     assert report["partitions"] == 2
     assert_computes(run_in_rtl(design, FRAMES, measure=False, structural=False)[0], net, output)

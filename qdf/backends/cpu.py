@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from qdf.dialects.core import GraphOp
+from qdf.dialects.host import OPEN, as_type
 from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.types import shape_of
 from qdf.errors import QdfError
@@ -42,9 +43,27 @@ def to_frames(graph: GraphOp, arrays: Mapping[str, Array]) -> list[Array]:
 def run(graph: GraphOp, arrays: Mapping[str, Array], step: Step = evaluate) -> dict[str, Array]:
     """With a `step` of the caller's, all frames go through together."""
     frames = to_frames(graph, arrays)
-    largest = max((prod(shape_of(result)) for op in graph.walk() for result in op.results), default=1)
+    largest = max([1, *(prod(shape_of(result)) for op in graph.walk() for result in op.results)])
     count = len(frames[0])
     chunk = max(CHUNK_ELEMENTS // largest, 1) if step is evaluate else count
     chunks = [interpret(graph, [x[i : i + chunk].astype(float) for x in frames], step) for i in range(0, count, chunk)]
-    outputs = zip(graph.outputs.data, graph.output_types.data, zip(*chunks, strict=True), strict=True)
-    return {name: np.concatenate(parts).reshape(-1, *parts[0].shape[2:]).astype(kind) for name, kind, parts in outputs}
+    outputs: dict[str, Array] = {}
+    for name, kind, value, *parts in zip(
+        graph.outputs.data, graph.output_types.data, graph.returned, *chunks, strict=True
+    ):
+        if shape_of(value) == OPEN:
+            outputs |= _padded(name, [as_type(frame, kind) for part in parts for frame in part])
+        else:
+            outputs[name] = as_type(np.concatenate(parts).reshape(-1, *parts[0].shape[2:]), kind)
+    return outputs
+
+
+def _padded(name: str, frames: Sequence[Array]) -> dict[str, Array]:
+    """Frames of any shapes, end to end along the first axis and padded with zeros along the others."""
+    frames = [np.atleast_1d(frame) for frame in frames]
+    if len({frame.ndim for frame in frames}) > 1:
+        raise QdfError(f'the output "{name}" has different ranks in different frames', "run one frame at a time")
+    shapes = np.array([frame.shape for frame in frames])
+    room = shapes.max(axis=0) - shapes
+    padded = [np.pad(frame, [(0, 0), *((0, n) for n in left[1:])]) for frame, left in zip(frames, room, strict=True)]
+    return {name: np.concatenate(padded)} | ({f"{name}.shapes": shapes} if len(frames) > 1 else {})

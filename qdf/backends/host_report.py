@@ -12,7 +12,7 @@ from qdf.dialects.types import IntType
 
 DECLARE = "declare the input's format, for example --input uint8:1/255"
 FLOAT_WEIGHTS = "its weights are not quantized"
-QUANTIZE = "quantize the network, for example with Brevitas, and export it as QONNX"
+QUANTIZE = "quantize the model with qdf quantize MODEL.onnx --calibration IN.npz -o OUT.onnx"
 
 
 def host_layers(graph: GraphOp) -> list[dict[str, Any]]:
@@ -23,20 +23,19 @@ def host_layers(graph: GraphOp) -> list[dict[str, Any]]:
     }
     ways_out = dict.fromkeys(origins.values(), DECLARE) | {FLOAT_WEIGHTS: QUANTIZE}
     after_device, before_device = _connected(graph)
-    layers: list[dict[str, Any]] = []
+    layers: dict[str, dict[str, Any]] = {}
     for op in graph.steps:
         inherited = next((origins[operand] for operand in op.operands if operand in origins), None)
         splits, cause = op in after_device and op in before_device, _cause(op)
         if cause and (splits or isinstance(op, HostOp | qnn.ConvOp)) or inherited and op.macs:
             reason = cause or inherited or ""
             why = {"reason": reason, "help": ways_out.get(reason)}
-            layer = {"name": layer_of(op), "op": _kind(op), **why, "macs": op.macs, "splits": splits}
-            if layer not in layers:  # a node such as Pad becomes one op for each axis
-                layers.append(layer)
+            layer = {"name": layer_of(op), "op": _kind(op), **why, "macs": 0, "splits": splits}
+            layers.setdefault(layer_of(op), layer)["macs"] += op.macs  # a node may become several ops
         if not isinstance(op, DeviceOp | qnn.Quantizer) and not isinstance(op.results[0].type, IntType):
             origin = f"its input, from {layer_of(op)}, is not quantized" if cause else inherited
             origins |= dict.fromkeys(op.results, origin) if origin else {}
-    return layers
+    return list(layers.values())
 
 
 def _kind(op: Operation) -> str:
@@ -46,7 +45,7 @@ def _kind(op: Operation) -> str:
 def _cause(op: Operation) -> str | None:
     """Why the op itself cannot run on the device, whatever feeds it."""
     if isinstance(op, HostOp):
-        return f"the device has no kernel for this {op.op_type.data}"
+        return op.reason.data
     if isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "f":
         return FLOAT_WEIGHTS
     if isinstance(op, qnn.ApplyOp):

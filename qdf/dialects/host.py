@@ -1,4 +1,4 @@
-"""The op that stands for any ONNX node that qdf has no converter for."""
+"""The op that stands for ONNX nodes that qdf does not convert."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,15 +14,19 @@ from qdf.dialects.types import RealType
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array
 
+OPEN = (0,)
+"""The shape of a result whose shape depends on the data. Only the graph returns such a value."""
+
 
 @irdl_op_definition
 class HostOp(Op):
-    """Runs `model`, the bytes of an ONNX model of one node, in onnxruntime."""
+    """Runs `model`, the bytes of an ONNX model, in onnxruntime. `op_type` is that of its first node."""
 
     name = "qnn.host"
     inputs = var_operand_def(RealType)
     outputs = var_result_def(RealType)
     op_type = prop_def(TEXT)
+    reason = prop_def(TEXT, default_value=ValueAttr("the device has no kernel for it"))
     products = prop_def(INTEGER, default_value=ValueAttr(0))
     model = prop_def(integers(1))
     traits = traits_def(Pure())
@@ -35,23 +39,35 @@ class HostOp(Op):
         what = f"{layer_of(self)} ({self.op_type.data})"
         frames = zip(*operands, strict=True) if operands else [()]
         results = [run_onnx(self.model.array.tobytes(), frame, what) for frame in frames]
-        return [np.stack(result).astype(float) for result in zip(*results, strict=True)]
+        return list(map(_stacked, zip(*results, strict=True)))
+
+
+def _stacked(frames: Sequence[Array]) -> Array:
+    """Frames of unequal shapes are held as a vector of objects."""
+    if len({frame.shape for frame in frames}) == 1:
+        return np.stack(frames).astype(float)
+    return np.fromiter(frames, object)
+
+
+def as_type(values: Array, kind: str) -> Array:
+    """A real that stands for an integer may have come out a little below it."""
+    return np.asarray(np.rint(values.astype(float)) if "int" in kind else values, kind)
 
 
 def run_onnx(model: bytes, inputs: Sequence[Array], what: str) -> list[Array]:
     try:
-        session = _session(model)
+        session = open_session(model)
         feeds = {}
         for port, values in zip(session.get_inputs(), inputs, strict=True):
             kind = port.type.removeprefix("tensor(").removesuffix(")")
-            feeds[port.name] = np.asarray(values, "float32" if kind == "float" else kind)
+            feeds[port.name] = as_type(values, "float32" if kind == "float" else kind)
         return session.run(None, feeds)
     except Exception as problem:  # onnxruntime's exceptions have no common base
         raise QdfError(f"onnxruntime cannot run {what}: {problem}") from problem
 
 
 @lru_cache(maxsize=32)
-def _session(model: bytes) -> Any:
+def open_session(model: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -7,7 +7,7 @@ from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
 from qdf.frontends.linear import narrowed
-from qdf.frontends.node import Node, Tensor, converts
+from qdf.frontends.node import MICROSOFT, Node, Tensor, converts
 
 
 @converts("Atan", "Cos", "Erf", "Exp", "Log", "Reciprocal", "Sin", "Softplus", "Softsign", "Sqrt", "Tanh")
@@ -60,7 +60,7 @@ def swish(node: Node) -> Tensor:
     return node.multiply(x, _gate(node, node.affine(x, node.attributes.get("alpha", 1.0) / 2), "tanh"))
 
 
-@converts("Gelu")
+@converts("Gelu", domains=("", MICROSOFT))
 def gelu(node: Node) -> Tensor:
     x = node.value()
     if node.attributes.get("approximate") != "tanh":
@@ -77,7 +77,7 @@ def mish(node: Node) -> Tensor:
 @converts("Elu", "Selu", "Celu")
 def exponential_unit(node: Node) -> Tensor:
     """gamma · (max(x, 0) + alpha · (exp(min(x, 0) / width) - 1))."""
-    defaults = np.float32([1.6732632, 1.050701] if node.op_type == "Selu" else [1, 1]).tolist()
+    defaults = (1.67326319, 1.05070102) if node.op_type == "Selu" else (1.0, 1.0)
     alpha, gamma = node.attributes.get("alpha", defaults[0]), node.attributes.get("gamma", defaults[1])
     x, width = node.value(), alpha if node.op_type == "Celu" else 1
     tail = node.apply(node.affine(node.clamp(x, hi=0.0), np.divide(1, width)), "exp")

@@ -6,14 +6,16 @@ import numpy as np
 from onnx import TensorProto
 from xdsl.ir import SSAValue
 
-from qdf.frontends.node import Known, Node, Tensor, Typed, Unsupported, converts
+from qdf.frontends.node import FLOATS, Known, Node, Tensor, Typed, Unsupported, converts
 from qdf.frontends.norms import recognized
 
 HIGHEST_POWER = 4
 
 
-@converts("Add", "Sum", "Mean")
+@converts("Add", "Sum", "Mean", integers_too=True)
 def add(node: Node) -> Tensor:
+    if node.kinds[0] not in {*FLOATS, TensorProto.INT32}:  # which is the type of ConvInteger's sums and their bias
+        raise Unsupported("its sum may wrap")
     total = node.add(*node.tensors)
     return node.affine(total, 1 / len(node.inputs)) if node.op_type == "Mean" else total
 
@@ -56,7 +58,7 @@ def extreme(node: Node) -> Tensor:
     side = "lo" if node.op_type == "Max" else "hi"
 
     def of_two(x: SSAValue, y: Tensor) -> SSAValue:
-        if isinstance(y, Known) and (y.exact == y.exact.flat[0]).all():
+        if isinstance(y, Known) and len(np.unique(y.exact)) == 1:
             return node.clamp(node.broadcast(x, y.values.shape), **{side: float(y.exact.flat[0])})
         return node.add(y, node.clamp(node.add(x, node.scale(y, -1)), **{side: 0.0}))
 

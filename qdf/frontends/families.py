@@ -5,9 +5,11 @@ from qdf.frontends import (
     arithmetic,
     layers,
     linear,
+    minifloat,
     movement,
     norms,
     products,
+    qlinear,
     quantizers,
     reductions,
     resize,
@@ -17,7 +19,9 @@ from qdf.frontends.node import CONVERTERS
 
 FAMILIES = {
     quantizers: "QONNX's quantizers",
+    minifloat: "Small floats",
     linear: "ONNX's quantizers",
+    qlinear: "Ops on integers",
     layers: "Convolutions and pools",
     transposed: "Transposed convolutions",
     products: "Matrix products",

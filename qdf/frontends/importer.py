@@ -19,9 +19,9 @@ from qdf.errors import QdfError
 from qdf.frontends import opaque, protos
 from qdf.frontends.families import CONVERTERS
 from qdf.frontends.inputs import Inputs
-from qdf.frontends.node import FLOATS, Converter, Known, Node, Tensor, Typed, Unsupported, constant
+from qdf.frontends.node import FLOATS, QONNX, Converter, Known, Node, Tensor, Typed, Unsupported, constant
+from qdf.frontends.tail import Cut, Tail
 
-QONNX = {"qonnx.custom_op.general", "onnx.brevitas", "finn.custom_op.general"}
 INTEGERS = {getattr(TensorProto, f"{sign}INT{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)}
 MALFORMED = (
     ValueError,
@@ -57,140 +57,161 @@ def input_ports(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
     return [port for port in model.graph.input if port.name not in parameters]
 
 
-def import_model(model: onnx.ModelProto, inputs: Inputs | None = None) -> ModuleOp:
+def import_model(model: onnx.ModelProto, inputs: Inputs | None = None, cut: Cut | None = None) -> ModuleOp:
     try:
         model = inliner.inline_local_functions(model) if model.functions else model
     except (onnx.checker.ValidationError, RuntimeError) as problem:
         raise QdfError(f"the model's functions are malformed: {problem}") from problem
     with np.errstate(all="ignore"):  # converters refuse what is not finite
-        module = ModuleOp([_Importer(model).graph(inputs or Inputs())])
+        module = ModuleOp([_Importer(model, cut or Cut()).graph(inputs or Inputs())])
     dce(module)
     return module
 
 
 class _Importer:
-    def __init__(self, model: onnx.ModelProto) -> None:
-        self.model = model
+    def __init__(self, model: onnx.ModelProto, cut: Cut) -> None:
+        cut.require_names(model.graph)
+        self.model, self.cut = model, cut
+        self.outputs = list(cut.tensors) if cut.drop else [port.name for port in model.graph.output]
         self.block = Block()
-        self.tensors: dict[str, Tensor] = {}
-        self.kinds: dict[str, int] = {}
+        self.tensors: dict[str, Typed] = {}
+        """All but those whose shapes depend on the data."""
         self.parameters = protos.parameters(model.graph)
-        self.opsets = [opset for opset in model.opset_import if opset.domain in ("", "ai.onnx", "ai.onnx.ml")]
-        self.read = {port.name for port in model.graph.output}.union(*map(protos.reads, model.graph.node))
-        self.opset = max((opset.version for opset in self.opsets if opset.domain != "ai.onnx.ml"), default=0)
+        self.opsets = {protos.domain_of(opset): opset.version for opset in model.opset_import}
+        self.read = {*self.outputs}.union(*map(protos.reads, model.graph.node))
         self.names: set[str] = set()
         self.makers: dict[Tensor, Node] = {}
+        self.tail = Tail(cut, self.opsets)
 
     def graph(self, inputs: Inputs) -> GraphOp:
-        ports, outputs = input_ports(self.model), [port.name for port in self.model.graph.output]
+        ports = input_ports(self.model)
         inputs.require_names([port.name for port in ports])
-        self.kinds = {port.name: port.type.tensor_type.elem_type for port in ports}
-        for name, kind in self.kinds.items():
-            if kind not in {*FLOATS, *INTEGERS, TensorProto.BOOL}:
-                raise QdfError(f'the input "{name}" is not a tensor of numbers that NumPy can hold')
-        inputs.require_format([self.annotation(port.name) for port in ports])
+        for port in ports:
+            if port.type.tensor_type.elem_type not in {*FLOATS, *INTEGERS, TensorProto.BOOL}:
+                raise QdfError(f'the input "{port.name}" is not a tensor of numbers that NumPy can hold')
+        inputs.require_format(list(map(self.annotation, ports)))
         for port in ports:
             argument = self.block.insert_arg(real(inputs.shape(port)), len(self.block.args))
             self.names.add(port.name)
-            node = Node(port.name, "Input", [], {}, self.block)
-            self.tensors[port.name] = inputs.declare(node, argument, self.annotation(port.name))
-        for proto in protos.needed_nodes(self.model.graph):
+            value = inputs.declare(Node(port.name, "Input", [], {}, self.block), argument, self.annotation(port))
+            self.tensors[port.name] = Typed(value, port.type.tensor_type.elem_type)
+        for proto in protos.needed_nodes(self.model.graph, self.outputs):
             self.convert(proto)
-        self.block.add_op(ReturnOp.of([self.output(name) for name in outputs]))
+        for name in self.cut.tensors:
+            if name in self.tensors and isinstance(self.tensors[name].tensor, Known):
+                raise QdfError(f'the cut "{name}" is a constant: it depends on no input')
+        self.tensors |= self.tail.emit(self.outputs, self.find)
+        self.block.add_op(ReturnOp.of([self.output(name) for name in self.outputs]))
         properties = {
             "version": FORMAT_VERSION,
             "inputs": tuple(port.name for port in ports),
-            "outputs": tuple(outputs),
-            "output_types": tuple(helper.tensor_dtype_to_np_dtype(self.kinds[name]).name for name in outputs),
+            "outputs": tuple(self.outputs),
+            "output_types": tuple(_numpy_type(self.tensors[name].kind) for name in self.outputs),
         }
         wrapped = {name: ValueAttr(value) for name, value in properties.items()}
         return GraphOp.create(properties=wrapped, regions=[Region(self.block)])
 
-    def annotation(self, name: str) -> str:
+    def annotation(self, port: onnx.ValueInfoProto) -> str:
         for note in self.model.graph.quantization_annotation:
             for entry in note.quant_parameter_tensor_names:
-                if note.tensor_name == name and entry.key == "finn_datatype":
+                if note.tensor_name == port.name and entry.key == "finn_datatype":
                     return entry.value
-        return TensorProto.DataType.Name(self.kinds[name])
+        return TensorProto.DataType.Name(port.type.tensor_type.elem_type)
 
-    def tensor(self, name: str) -> Tensor:
-        if name not in self.tensors:
+    def find(self, name: str) -> Typed | None:
+        """None for an omitted input, and for a tensor whose shape depends on the data."""
+        if name and name not in self.tensors and name not in self.tail.made:
             if name not in self.parameters:
                 raise QdfError(f'the model uses the tensor "{name}", which nothing defines')
             try:
-                self.define(name, constant(protos.to_array(self.parameters[name])))
+                self.tensors[name] = constant(protos.to_array(self.parameters[name]))
             except MALFORMED as problem:
                 raise QdfError(f'the tensor "{name}" is damaged: {problem}') from problem
-        return self.tensors[name]
-
-    def define(self, name: str, result: Typed) -> None:
-        self.tensors[name], self.kinds[name] = result.tensor, result.kind
+        return self.tensors.get(name)
 
     def output(self, name: str) -> SSAValue:
-        if isinstance(tensor := self.tensor(name), Known):
+        if (found := self.find(name)) is None or isinstance(found.tensor, Known):
             raise QdfError(f'the output "{name}" is a constant: it depends on no input')
-        return tensor
+        return found.tensor
 
     def unique(self, name: str) -> str:
         name = next(free for n in count(1) if (free := f"{name}#{n}" if n > 1 else name) not in self.names)
         self.names.add(name)
         return name
 
+    def node(self, name: str, proto: onnx.NodeProto) -> Node:
+        found = list(map(self.find, proto.input))
+        inputs, kinds = [x and x.tensor for x in found], [x.kind if x else TensorProto.UNDEFINED for x in found]
+        outputs, opset = sum(map(bool, proto.output)), self.opsets.get("", 0)
+        return Node(
+            name, proto.op_type, inputs, protos.attributes(proto), self.block, kinds, outputs, opset, self.makers
+        )
+
     def convert(self, proto: onnx.NodeProto) -> None:
         name = self.unique(protos.name_of(proto))
         try:
-            inputs = [self.tensor(tensor) if tensor else None for tensor in proto.input]
-            kinds, outputs = [self.kinds.get(name, 0) for name in proto.input], list(filter(None, proto.output))
-            attributes = protos.attributes(proto)
-            node = Node(
-                name, proto.op_type, inputs, attributes, self.block, kinds, len(outputs), self.opset, self.makers
-            )
-            for output, result in zip(outputs, self.results(proto, node), strict=False):
-                self.define(output, result)
-                if not isinstance(result.tensor, Known):
-                    self.makers.setdefault(result.tensor, node)
+            node = self.node(name, proto)
+            if node.op_type == "If" and isinstance(condition := node.optional(0), Known):
+                return self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"], proto)
+            # What follows a cut is converted too, so that its shapes and its weights fold as anywhere else.
+            results = self.results(proto, node)
+            self.tensors.update(zip(filter(None, proto.output), results or (), strict=False))
+            values = [result.tensor for result in results or () if not isinstance(result.tensor, Known)]
+            self.makers |= {value: node for value in values if value not in self.makers}
+            if results is None or values and self.tail.reaches(proto):
+                self.tail.add(proto, node)
         except MALFORMED as problem:
             raise QdfError(f"{name} ({proto.op_type}) is malformed: {problem}") from problem
 
-    def results(self, proto: onnx.NodeProto, node: Node) -> list[Typed]:
+    def inline(self, branch: onnx.GraphProto, proto: onnx.NodeProto) -> None:
+        self.parameters |= protos.parameters(branch)
+        self.read.update([port.name for port in branch.output], *map(protos.reads, branch.node))
+        links = zip(branch.output, proto.output, strict=True)
+        for inner in *protos.needed_nodes(branch), *(helper.make_node("Identity", [a.name], [b]) for a, b in links):
+            self.convert(inner)
+
+    def results(self, proto: onnx.NodeProto, node: Node) -> list[Typed] | None:
+        """None if their shapes depend on the data."""
         if node.op_type == "Constant" and (stored := node.attributes.get("value", node.attributes.get("sparse_value"))):
             return [constant(protos.to_array(stored))]
-        if node.op_type == "If" and isinstance(condition := node.tensor(0), Known):
-            return self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"])
-        tensors = {name: self.tensor(name) for name in protos.reads(proto)}
-        operands = [tensor for tensor in tensors.values() if not isinstance(tensor, Known)]
-        if converter := self.converter(proto, node, folds=not operands):
+        tensors = {name: found for name in protos.reads(proto) if (found := self.find(name))}
+        if len(tensors) < len(protos.reads(proto)):
+            return None
+        operands = [name for name, found in tensors.items() if not isinstance(found.tensor, Known)]
+        reason = f"the device has no kernel for this {node.op_type}"
+        if converter := _converter(proto, node, folds=not operands):
             try:
                 results = converter.results(node)
-                if self.read.isdisjoint(proto.output[len(results) :]):  # a mask or indices may be given, and not read
-                    return results if proto.domain not in QONNX else [_as_real(result) for result in results]
-            except Unsupported as reason:
-                if not protos.is_standard(proto):
-                    raise QdfError(f"{node.name} ({node.op_type}) is not supported: {reason}") from reason
-        if not onnx.defs.has(node.op_type, "" if protos.is_standard(proto) else proto.domain):
-            domain = proto.domain or "ai.onnx"
-            raise QdfError(f"{node.name} is a {node.op_type} of the domain {domain}, which qdf does not know")
-        model = opaque.isolate(proto, tensors, self.kinds, self.opsets)
-        if operands:
-            return opaque.run_on_host(model, node, operands)
-        return opaque.fold(model, node)
+                if self.read.isdisjoint(filter(None, proto.output[len(results) :])):  # such as a mask, or indices
+                    return list(map(_as_real, results)) if proto.domain in QONNX else results
+            except Unsupported as variant:
+                if proto.domain in QONNX:
+                    raise QdfError(f"{node.name} ({node.op_type}) is not supported: {variant}") from variant
+                reason += f": {variant}"
+        excerpt = opaque.Excerpt.of([proto], list(filter(None, proto.output)), tensors, self.opsets)
+        if refusal := excerpt.refusal:
+            raise opaque.lacking(proto, node, refusal, operands)
+        if not operands:
+            return opaque.fold(excerpt, node)
+        shapes = opaque.static_shapes(excerpt)
+        return excerpt.emit(node, shapes, opaque.products(node, shapes[0]), reason) if shapes else None
 
-    def inline(self, branch: onnx.GraphProto) -> list[Typed]:
-        for name, stored in protos.parameters(branch).items():
-            self.define(name, constant(protos.to_array(stored)))
-        self.read.update([port.name for port in branch.output], *map(protos.reads, branch.node))
-        for proto in protos.needed_nodes(branch):
-            self.convert(proto)
-        return [Typed(self.tensor(port.name), self.kinds[port.name]) for port in branch.output]
 
-    def converter(self, proto: onnx.NodeProto, node: Node, folds: bool) -> Converter | None:
-        converter = CONVERTERS.get(proto.op_type)
-        if converter is None or not protos.is_standard(proto):
-            return converter if proto.domain in QONNX else None
-        fits = converter.constants_too if folds else converter.integers_too or node.kinds[0] in FLOATS
-        return converter if fits else None
+def _converter(proto: onnx.NodeProto, node: Node, folds: bool) -> Converter | None:
+    converter = CONVERTERS.get((protos.domain_of(proto), proto.op_type))
+    if converter is None or proto.domain in QONNX:
+        return converter
+    fits = converter.constants_too if folds else converter.integers_too or node.kinds[0] in FLOATS
+    return converter if fits else None
 
 
 def _as_real(result: Typed) -> Typed:
     """QONNX's quantizers give reals, whatever they take."""
     return result if result.kind in FLOATS else Typed(result.tensor, TensorProto.FLOAT)
+
+
+def _numpy_type(kind: int) -> str:
+    """A type that NumPy lacks, such as int4 or bfloat16, is widened."""
+    if kind in {*FLOATS, *INTEGERS, TensorProto.BOOL}:
+        return helper.tensor_dtype_to_np_dtype(kind).name
+    return "int8" if "INT" in TensorProto.DataType.Name(kind) else "float32"

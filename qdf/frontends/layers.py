@@ -1,13 +1,14 @@
 """Convolutions and pools. Each is transposed to channels last and back; later passes cancel that."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
 from qdf.dialects.types import real
-from qdf.frontends.node import Known, Node, Tensor, Unsupported, converts, shape
+from qdf.frontends.node import CONVERTERS, Known, Node, Tensor, Unsupported, converts, shape
 from qdf.hardware.integers import ceil_div
 from qdf.hardware.window import Shape, Window
 
@@ -22,6 +23,19 @@ def channels_last(node: Node, layer: Callable[[SSAValue], SSAValue], channel_axi
     x = node.transpose(x, order)
     y = layer(node.reshape(x, (shape(x)[0], *planar(shape(x)[1:-1], 1), shape(x)[-1])))
     return node.transpose(node.reshape(y, (shape(y)[0], *shape(y)[5 - rank :])), np.argsort(order).tolist())
+
+
+def as_channels_first(node: Node, convert: Callable[[Node], Tensor], operands: int = 1) -> Tensor:
+    """Converts a node whose first `operands` and whose result have their channels last."""
+    first, *pixels, last = range(len(shape(node.tensor(0))))
+    moved = [node.transpose(node.tensor(index), (first, last, *pixels)) for index in range(operands)]
+    y = convert(replace(node, inputs=[*moved, *node.inputs[operands:]]))
+    return node.transpose(y, np.argsort((first, last, *pixels)).tolist())
+
+
+@converts("Conv", "MaxPool", "BatchNormalization", domains=("qonnx.custom_op.channels_last",))
+def wrapped_by_qonnx(node: Node) -> Tensor:
+    return as_channels_first(node, CONVERTERS["", node.op_type].first_result, 2 if node.op_type == "Conv" else 1)
 
 
 def planar(sizes: Shape, height: int) -> Shape:

@@ -6,7 +6,7 @@ from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
 from qdf.dialects.types import range_of
-from qdf.frontends.node import Known, Node, Tensor, Typed, Unsupported, along, converts, shape
+from qdf.frontends.node import MICROSOFT, Known, Node, Tensor, Typed, Unsupported, along, converts, shape
 from qdf.frontends.quantizers import in_steps, read_scale, scaled
 from qdf.hardware.integers import Array, Range
 
@@ -31,12 +31,14 @@ def read_grid(node: Node) -> tuple[Array, Array]:
     def spread(values: Array) -> Array:
         if values.size == 1:
             return values.reshape(())
-        return values.take(np.arange(sizes[axis]) // block, axis) if block else along(values, axis, len(sizes))
+        if block:
+            return values.take(np.arange(sizes[axis]) // block, axis)
+        return along(values, axis, len(sizes)) if values.ndim == 1 else values
 
     return spread(read_scale(node, 1)), spread(node.constant(2, default=0))
 
 
-@converts("QuantizeLinear", constants_too=True, integers_too=True)
+@converts("QuantizeLinear", constants_too=True, integers_too=True, domains=("", MICROSOFT))
 def quantize_linear(node: Node) -> Typed:
     """clip(round(x / scale) + zero). An odd zero point would move the ties, were it added first."""
     kind = node.kinds[2] if node.has(2) else node.attributes.get("output_dtype") or TensorProto.UINT8
@@ -51,7 +53,7 @@ def quantize_linear(node: Node) -> Typed:
     return Typed(node.dequantize(node.quantize(shifted, word)), kind)
 
 
-@converts("DequantizeLinear", constants_too=True, integers_too=True)
+@converts("DequantizeLinear", constants_too=True, integers_too=True, domains=("", MICROSOFT))
 def dequantize_linear(node: Node) -> Typed:
     read_word(node.kinds[0])
     x, (scale, zero) = node.tensor(0), read_grid(node)
@@ -67,7 +69,7 @@ def narrowed(node: Node, x: SSAValue, lo: float, hi: float) -> SSAValue | None:
     if not isinstance(quantizer, qnn.QuantizeOp) or quantizer.declared or zero.ndim or (whole.scales.array != 1).any():
         return None
     word = range_of(quantizer.result)
-    lo, hi = max(lo - zero, word.lo), min(hi - zero, word.hi)
+    lo, hi = max(lo - float(zero), word.lo), min(hi - float(zero), word.hi)
     if lo > hi:
         return None
     return node.dequantize(node.quantize(quantizer.source, Range(int(lo), int(hi))), bias=zero)

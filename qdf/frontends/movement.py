@@ -88,9 +88,7 @@ def tile(node: Node) -> Tensor:
 
 @converts("Expand", integers_too=True)
 def expand(node: Node) -> Tensor:
-    if 0 in (sizes := node.setting("", 1)):
-        raise Unsupported("its result is empty")
-    return node.broadcast(node.value(), sizes)
+    return node.broadcast(node.value(), node.setting("", 1))
 
 
 @converts("DepthToSpace", integers_too=True)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import product
 from math import prod
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from onnx import TensorProto, helper
@@ -17,6 +18,8 @@ from qdf.dialects.types import integer, real, shape_of
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
 
+MICROSOFT = "com.microsoft"
+QONNX = ("qonnx.custom_op.general", "onnx.brevitas", "finn.custom_op.general")
 FLOATS = {TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16}
 
 
@@ -93,7 +96,7 @@ class Node:
         return [self.tensor(index) for index in range(len(self.inputs))]
 
     def tensor(self, index: int) -> Tensor:
-        if index >= len(self.inputs) or (tensor := self.inputs[index]) is None:
+        if (tensor := self.optional(index)) is None:
             raise ValueError(f"input {index} is missing")
         return tensor
 
@@ -109,8 +112,11 @@ class Node:
             raise ValueError(f"input {index} is not finite")
         return tensor
 
+    def optional(self, index: int) -> Tensor | None:
+        return self.inputs[index] if index < len(self.inputs) else None
+
     def has(self, index: int) -> bool:
-        return index < len(self.inputs) and self.inputs[index] is not None
+        return self.optional(index) is not None
 
     def constant(self, index: int, default: float | None = None) -> Array:
         return self.known(index).exact if default is None or self.has(index) else np.array(default, float)
@@ -160,7 +166,9 @@ class Node:
             a, b = self.broadcast(a, shape_of(b)), self.broadcast(b, shape_of(a))
             return self.emit(op.of([a, b], a.type))
 
-        return reduce(of_two, [tensor for tensor in tensors if not isinstance(tensor, Known)])
+        if not (values := [tensor for tensor in tensors if not isinstance(tensor, Known)]):
+            raise Unsupported("its operands are constants")
+        return reduce(of_two, values)
 
     def quantize(self, x: SSAValue, values: Range, **properties: Any) -> SSAValue:
         return self.emit(qnn.QuantizeOp.of([x], integer(shape_of(x), values), **properties))
@@ -170,19 +178,24 @@ class Node:
         return self.emit(qnn.DequantizeOp.of([x], real(shape_of(x)), scales=scales, bias=bias))
 
     def broadcast(self, x: SSAValue, against: Sequence[int]) -> SSAValue:
-        sizes = np.broadcast_shapes(shape_of(x), tuple(against))
+        if 0 in (sizes := np.broadcast_shapes(shape_of(x), tuple(against))):
+            raise Unsupported("its result is empty")
         x = self.reshape(x, (1,) * (len(sizes) - len(shape_of(x))) + shape_of(x))
         return x if sizes == shape_of(x) else self.emit(BroadcastOp.to(x, sizes))
 
     def reshape(self, x: Moved, to: Sequence[int]) -> Moved:
         if isinstance(x, Known):
             return x.moved(lambda array: array.reshape(to))
-        return x if tuple(to) == shape_of(x) else self.emit(ReshapeOp.to(x, tuple(to)))
+        return x if tuple(to) == shape_of(x) else cast(Moved, self.emit(ReshapeOp.to(x, tuple(to))))
 
     def transpose(self, x: Moved, order: Sequence[int]) -> Moved:
         if isinstance(x, Known):
             return x.moved(lambda array: array.transpose(order))
-        return x if list(order) == list(range(len(shape_of(x)))) else self.emit(TransposeOp.to(x, tuple(order)))
+        return (
+            x
+            if list(order) == list(range(len(shape_of(x))))
+            else cast(Moved, self.emit(TransposeOp.to(x, tuple(order))))
+        )
 
     def take(self, x: Moved, axis: int, indices: Array) -> Moved:
         """Of a value, the index PADDING picks a zero."""
@@ -191,7 +204,7 @@ class Node:
         if not len(indices):
             raise Unsupported("its result is empty")
         whole = np.array_equal(indices, np.arange(shape_of(x)[axis]))
-        return x if whole else self.emit(TakeOp.to(x, axis % len(shape_of(x)), indices))
+        return x if whole else cast(Moved, self.emit(TakeOp.to(x, axis % len(shape_of(x)), indices)))
 
 
 def along(values: Array, axis: int, rank: int) -> Array:
@@ -216,14 +229,19 @@ class Converter:
         listed = results if isinstance(results, list) else [results]
         return [result if isinstance(result, Typed) else Typed(result, node.kinds[0]) for result in listed]
 
+    def first_result(self, node: Node) -> Tensor:
+        return self.results(node)[0].tensor
 
-CONVERTERS: dict[str, Converter] = {}
-"""By op type."""
+
+CONVERTERS: dict[tuple[str, str], Converter] = {}
+"""By domain and op type."""
 
 
-def converts(*op_types: str, constants_too: bool = False, integers_too: bool = False) -> Callable[[Convert], Convert]:
+def converts(
+    *op_types: str, constants_too: bool = False, integers_too: bool = False, domains: Sequence[str] = ("",)
+) -> Callable[[Convert], Convert]:
     def register(convert: Convert) -> Convert:
-        CONVERTERS.update(dict.fromkeys(op_types, Converter(convert, constants_too, integers_too)))
+        CONVERTERS.update(dict.fromkeys(product(domains, op_types), Converter(convert, constants_too, integers_too)))
         return convert
 
     return register

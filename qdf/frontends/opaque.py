@@ -1,6 +1,7 @@
-"""Nodes that have no converter: onnxruntime folds them now, or runs them on the host later."""
+"""Nodes that are not converted: onnxruntime folds them now, or runs them on the host later."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -8,67 +9,102 @@ import onnx
 from onnx import helper, numpy_helper
 from xdsl.ir import SSAValue
 
-from qdf.dialects.host import HostOp, run_onnx
+from qdf.dialects.host import HostOp, open_session, run_onnx
 from qdf.dialects.op import layer_location
 from qdf.dialects.types import real, shape_of
 from qdf.errors import QdfError
-from qdf.frontends.node import Known, Node, Tensor, Typed, constant, shape
+from qdf.frontends import protos
+from qdf.frontends.node import MICROSOFT, Known, Node, Typed, constant, shape
 from qdf.hardware.window import Shape
 
 IR_VERSION = 10
 """Old enough for any onnxruntime that qdf supports."""
 
 
-def isolate(
-    proto: onnx.NodeProto,
-    tensors: Mapping[str, Tensor],
-    kinds: Mapping[str, int],
-    opsets: Sequence[onnx.OperatorSetIdProto],
-) -> onnx.ModelProto:
-    """The node as a model of its own, with the constants among the tensors that it reads built in."""
-    graph = helper.make_graph([proto], "node", [], [helper.make_empty_tensor_value_info(n) for n in proto.output if n])
-    for name, tensor in tensors.items():
-        if isinstance(tensor, Known):
-            values = np.asarray(tensor.as_onnx, helper.tensor_dtype_to_np_dtype(kinds[name]))
-            graph.initializer.append(numpy_helper.from_array(values, name))
-        else:
-            graph.input.append(helper.make_tensor_value_info(name, kinds[name], shape_of(tensor)))
-    model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
-    for entry in *model.graph.node, *model.opset_import:
-        entry.domain = "" if entry.domain == "ai.onnx" else entry.domain  # onnx looks up its ops by this name alone
-    return model
+@dataclass(frozen=True)
+class Excerpt:
+    """Some nodes as a model of their own, with the constants that they read built in."""
+
+    model: onnx.ModelProto
+    operands: list[SSAValue]
+
+    @staticmethod
+    def of(
+        nodes: Sequence[onnx.NodeProto], outputs: Sequence[str], tensors: Mapping[str, Typed], opsets: Mapping[str, int]
+    ) -> "Excerpt":
+        graph = helper.make_graph(nodes, "excerpt", [], list(map(helper.make_empty_tensor_value_info, outputs)))
+        operands = []
+        for name, given in tensors.items():
+            if isinstance(given.tensor, Known):
+                values = np.asarray(given.tensor.as_onnx, helper.tensor_dtype_to_np_dtype(given.kind))
+                graph.initializer.append(numpy_helper.from_array(values, name))
+            else:
+                graph.input.append(helper.make_tensor_value_info(name, given.kind, shape_of(given.tensor)))
+                operands.append(given.tensor)
+        for node in graph.node:
+            node.domain = protos.domain_of(node)
+        imports = [helper.make_opsetid(*opset) for opset in ({MICROSOFT: 1} | dict(opsets)).items()]
+        return Excerpt(helper.make_model(graph, opset_imports=imports, ir_version=IR_VERSION), operands)
+
+    @property
+    def refusal(self) -> str | None:
+        """Why onnxruntime cannot load it."""
+        try:
+            open_session(self.model.SerializeToString())
+        except Exception as problem:  # onnxruntime's exceptions have no common base
+            return str(problem).rpartition(" : ")[2]
+        return None
+
+    def kinds(self) -> list[int | None]:
+        """The element type of each output that is a tensor."""
+        types = [port.type for port in open_session(self.model.SerializeToString()).get_outputs()]
+        return [getattr(onnx.TensorProto, kind[7:-1].upper()) if kind.startswith("tensor") else None for kind in types]
+
+    def emit(self, node: Node, shapes: Sequence[Shape], macs: int, reason: str) -> list[Typed]:
+        model = np.frombuffer(self.model.SerializeToString(), np.int8)
+        op = HostOp.of(
+            self.operands, *map(real, shapes), op_type=node.op_type, reason=reason, products=macs, model=model
+        )
+        op.location = layer_location(node.name)
+        node.block.add_op(op)
+        return [Typed(result, kind or 0) for result, kind in zip(op.results, self.kinds(), strict=True)]
 
 
-def fold(model: onnx.ModelProto, node: Node) -> list[Typed]:
-    results = run_onnx(model.SerializeToString(), [], f"{node.name} ({node.op_type})")
+def lacking(proto: onnx.NodeProto, node: Node, refusal: str, operands: Sequence[str]) -> QdfError:
+    """The error for a node that onnxruntime cannot run either."""
+    domain = protos.domain_of(proto) or "ai.onnx"
+    return QdfError(
+        f"{node.name} is a {node.op_type} of the domain {domain}, which neither qdf nor onnxruntime can run: {refusal}",
+        f"end the model before it, with --cut {','.join(operands)} --drop-tail" if operands else None,
+    )
+
+
+def fold(excerpt: Excerpt, node: Node) -> list[Typed]:
+    results = run_onnx(excerpt.model.SerializeToString(), [], f"{node.name} ({node.op_type})")
     if not all(isinstance(result, np.ndarray) for result in results):
         raise QdfError(f"{node.name} ({node.op_type}) is not supported: it gives something other than tensors")
     return [constant(result) for result in results]
 
 
-def run_on_host(model: onnx.ModelProto, node: Node, operands: Sequence[SSAValue]) -> list[Typed]:
-    model = onnx.shape_inference.infer_shapes(model, strict_mode=True)
-    types = [output.type.tensor_type for output in model.graph.output]
-    shapes = [tuple(dim.dim_value for dim in kind.shape.dim) for kind in types]
-    if not all(kind.HasField("shape") for kind in types) or any(size < 1 for sizes in shapes for size in sizes):
-        raise QdfError(f"the shape that {node.name} ({node.op_type}) gives is empty or depends on the data")
-    op = HostOp.of(
-        operands,
-        *map(real, shapes),
-        op_type=node.op_type,
-        products=_products(node, shapes[0]),
-        model=np.frombuffer(model.SerializeToString(), np.int8),
-    )
-    op.location = layer_location(node.name)
-    node.block.add_op(op)
-    return [Typed(result, kind.elem_type) for result, kind in zip(op.results, types, strict=True)]
+def static_shapes(excerpt: Excerpt) -> list[Shape] | None:
+    """None if one of them is empty or depends on the data."""
+    if excerpt.model.graph.node[0].domain == MICROSOFT:  # only onnxruntime knows these, and gives [] for any rank
+        shapes = [port.shape or [0] for port in open_session(excerpt.model.SerializeToString()).get_outputs()]
+    else:
+        types = [
+            port.type.tensor_type
+            for port in onnx.shape_inference.infer_shapes(excerpt.model, strict_mode=True).graph.output
+        ]
+        shapes = [[dim.dim_value for dim in kind.shape.dim] if kind.HasField("shape") else [0] for kind in types]
+    static = all(isinstance(size, int) and size > 0 for sizes in shapes for size in sizes)
+    return list(map(tuple, shapes)) if static else None
 
 
-def _products(node: Node, result: Shape) -> int:
+def products(node: Node, result: Shape) -> int:
     """The multiply-accumulates of a contraction."""
     if "Conv" in node.op_type:
         weights = shape(node.tensor(3 if node.op_type == "QLinearConv" else 1))
         return prod(shape(node.tensor(0)) if node.op_type == "ConvTranspose" else result) * prod(weights[1:])
-    if "MatMul" in node.op_type or node.op_type == "Gemm":
+    if "MatMul" in node.op_type or "Gemm" in node.op_type:
         return prod(result) * shape(node.tensor(0))[0 if node.attributes.get("transA") else -1]
     return 0

@@ -30,7 +30,7 @@ def _by_rows(node: Node, a: Tensor, b: Tensor) -> Tensor:
         raise ValueError(f"it has weights for {shape(b)[-1]} inputs, but gets {shape(a)[-1]}")
     if isinstance(b, Known) and not isinstance(a, Known) and prod(shape(b)[:-2]) == 1:
         return _by_weights(node, a, b)
-    if isinstance(a, Known) and prod(shape(a)[:-2]) == 1:
+    if isinstance(a, Known) and not isinstance(b, Known) and prod(shape(a)[:-2]) == 1:
         return _swapped(node, _by_rows(node, b, a))
     rows = node.reshape(a, (*shape(a)[:-1], 1, shape(a)[-1]))
     columns = node.reshape(b, (*shape(b)[:-2], 1, *shape(b)[-2:]))
@@ -50,8 +50,6 @@ def matrix_product(node: Node) -> Tensor:
 
 @converts("Gemm")
 def gemm(node: Node) -> Tensor:
-    if isinstance(node.tensor(1), Known):
-        node.value(0)
     a = _swapped(node, node.tensor(0)) if node.attributes.get("transA") else node.tensor(0)
     b = node.tensor(1) if node.attributes.get("transB") else _swapped(node, node.tensor(1))
     y = node.scale(_by_rows(node, a, b), node.attributes.get("alpha", 1.0))

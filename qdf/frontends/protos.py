@@ -1,5 +1,6 @@
 """Reads ONNX's messages as exporters write them: unnamed, unsorted, sparse, and with graphs inside nodes."""
 
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -17,8 +18,13 @@ def name_of(node: onnx.NodeProto) -> str:
     return node.name or f"{node.op_type}_{node.output[0]}"
 
 
+def domain_of(entry: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
+    """The standard domain has two names, but onnx looks up its ops by the empty one alone."""
+    return "" if entry.domain == "ai.onnx" else entry.domain
+
+
 def is_standard(node: onnx.NodeProto) -> bool:
-    return node.domain in ("", "ai.onnx")
+    return not domain_of(node)
 
 
 def attributes(node: onnx.NodeProto) -> dict[str, Any]:
@@ -49,12 +55,12 @@ def reads(node: onnx.NodeProto) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+def needed_nodes(graph: onnx.GraphProto, outputs: Sequence[str] = ()) -> list[onnx.NodeProto]:
     """Those that the outputs depend on, producers first, and in the file's order if that is such an order."""
     nodes = graph.node
     producers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
     needs: dict[int, list[int]] = {}
-    pending = [producers[port.name] for port in graph.output if port.name in producers]
+    pending = [producers[name] for name in outputs or [port.name for port in graph.output] if name in producers]
     while pending:
         if (index := pending.pop()) not in needs:
             needs[index] = [producers[name] for name in reads(nodes[index]) if name in producers]

@@ -6,7 +6,7 @@ from xdsl.ir import SSAValue
 from qdf.dialects import qnn
 from qdf.dialects.types import integer
 from qdf.frontends.layers import channels_last, pool
-from qdf.frontends.node import Known, Node, Tensor, Unsupported, along, converts, shape
+from qdf.frontends.node import QONNX, Known, Node, Tensor, Unsupported, along, converts, shape
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
 from qdf.runtime.rounding import ROUNDINGS
@@ -28,18 +28,23 @@ def read_rounding(node: Node, default: str) -> str:
     return rounding
 
 
-def read_bits(node: Node, index: int) -> float:
-    if np.ptp(bits := node.constant(index)):
-        raise Unsupported("its bit width varies")
-    return float(bits.flat[0])
+def read_bounds(node: Node, index: int, narrow_default: int) -> tuple[Array, Array]:
+    """The least and the greatest integer. Weights may have a width each, of which 0 prunes."""
+    bits, narrow = node.constant(index), node.attributes.get("narrow", narrow_default)
+    if (varies := np.ptp(bits) > 0) and not isinstance(node.tensor(0), Known):
+        raise Unsupported("its bit width varies, which only that of weights may")
+    if not (valid := np.isin(bits, range(0 if varies else 1, 49))).all():
+        raise ValueError(f"{bits[~valid].flat[0]:g} is not a bit width from 1 to 48")
+    lo, hi = (narrow - 2 ** (bits - 1), 2 ** (bits - 1) - 1) if is_signed(node) else (0 * bits, 2**bits - 1 - narrow)
+    return lo * (bits > 0), hi * (bits > 0)
 
 
-def read_range(node: Node, index: int, narrow_default: int) -> Range:
-    bits, signed = read_bits(node, index), bool(node.attributes.get("signed", 1))
-    if bits not in range(1, 49):
-        raise ValueError(f"{bits:g} is not a bit width from 1 to 48")
-    word, narrow = Range.of_word(int(bits), signed), node.attributes.get("narrow", narrow_default)
-    return Range(word.lo + narrow, word.hi) if signed else Range(0, word.hi - narrow)
+def is_signed(node: Node) -> bool:
+    return bool(node.attributes.get("signed", 1))
+
+
+def as_range(lo: Array, hi: Array) -> Range:
+    return Range(int(lo.min()), int(hi.max()))
 
 
 def in_steps(x: Known, scale: Array, zero: Array) -> Array:
@@ -51,35 +56,31 @@ def in_steps(x: Known, scale: Array, zero: Array) -> Array:
 
 def scaled(steps: Array, scale: Array) -> Known:
     """steps · scale, kept as integers if the steps are whole."""
-    if (steps != np.rint(steps)).any():
+    if (steps != np.rint(steps)).any() or np.abs(steps).max() > UNCLAMPED.hi + 1:
         return Known(np.asarray(steps * scale, np.float32))
     return Known(steps.astype(np.min_scalar_type(-Range.of(steps).magnitude - 1)), scale)
-
-
-def quantize(node: Node, x: Tensor, scale: Array, zero: Array, values: Range | None, rounding: str) -> Tensor:
-    """(round(x / scale + zero) - zero) · scale. With no range, the rounding is to ±1."""
-    if isinstance(x, Known):
-        steps = in_steps(x, scale, zero)
-        steps = np.where(steps >= 0, 1, -1) if values is None else ROUNDINGS[rounding](steps.clip(values.lo, values.hi))
-        return scaled(steps - zero if zero.any() else steps, scale)
-    steps = node.affine(x, 1 / scale, zero)
-    if values is None:
-        return node.dequantize(count(node, steps, np.zeros(1)), 2 * scale, -(1 + zero) * scale)
-    return node.dequantize(node.quantize(steps, values, rounding=rounding), scale, -zero * scale)
 
 
 def count(node: Node, x: SSAValue, thresholds: Array) -> SSAValue:
     return node.emit(qnn.CountOp.of([x], integer(shape(x), Range(0, len(thresholds))), thresholds=thresholds))
 
 
-@converts("Quant", "IntQuant")
+@converts("Quant", "IntQuant", domains=QONNX)
 def quant(node: Node) -> Tensor:
-    bipolar = node.attributes.get("signed", 1) and read_bits(node, 3) == 1
-    values = None if bipolar else read_range(node, 3, narrow_default=1)
-    return quantize(node, node.tensor(0), read_scale(node, 1), node.constant(2), values, read_rounding(node, "ROUND"))
+    """(round(x / scale + zero) - zero) · scale. With one signed bit, the rounding is to ±1."""
+    x, scale, zero, rounding = node.tensor(0), read_scale(node, 1), node.constant(2), read_rounding(node, "ROUND")
+    bounds, bipolar = read_bounds(node, 3, narrow_default=1), is_signed(node) & (node.constant(3) == 1)
+    if isinstance(x, Known):
+        steps = in_steps(x, scale, zero)
+        whole = ROUNDINGS[rounding](steps.clip(*bounds))
+        return scaled((np.where(bipolar, np.where(steps >= 0, 1, -1), whole) if bipolar.any() else whole) - zero, scale)
+    steps = node.affine(x, 1 / scale, zero)
+    if bipolar.any():
+        return node.dequantize(count(node, steps, np.zeros(1)), 2 * scale, -(1 + zero) * scale)
+    return node.dequantize(node.quantize(steps, as_range(*bounds), rounding=rounding), scale, -zero * scale)
 
 
-@converts("BipolarQuant")
+@converts("BipolarQuant", domains=QONNX)
 def bipolar_quant(node: Node) -> Tensor:
     """Unlike a 1-bit Quant, this takes the sign before it scales."""
     x, scale = node.tensor(0), node.constant(1)
@@ -92,25 +93,25 @@ def round_first(node: Node, x: SSAValue) -> SSAValue:
     return node.part("round").quantize(x, UNCLAMPED)
 
 
-@converts("Trunc")
+@converts("Trunc", domains=QONNX)
 def trunc(node: Node) -> Tensor:
     scale, zero = read_scale(node, 1), node.constant(2)
     if len(node.inputs) == 5:
-        divisor, values = 2 ** (node.constant(3) - node.constant(4)), UNCLAMPED
+        divisor, bounds = 2 ** (node.constant(3) - node.constant(4)), np.array([UNCLAMPED.lo, UNCLAMPED.hi])
         out_scale, out_zero = scale, zero
     else:
-        out_scale, values = read_scale(node, 4), read_range(node, 5, narrow_default=0)
+        out_scale, bounds = read_scale(node, 4), read_bounds(node, 5, narrow_default=0)
         divisor = 2 ** np.round(np.log2(out_scale / scale))
         out_zero = zero / divisor
     x, rounding = node.tensor(0), read_rounding(node, "FLOOR")
     if isinstance(x, Known):
         whole = np.rint(in_steps(x, scale, zero)) / divisor
-        return scaled(ROUNDINGS[rounding](whole.clip(values.lo, values.hi)) - out_zero, out_scale)
+        return scaled(ROUNDINGS[rounding](whole.clip(*bounds)) - out_zero, out_scale)
     steps = node.dequantize(round_first(node, node.affine(x, 1 / scale, zero)), 1 / divisor)
-    return node.dequantize(node.quantize(steps, values, rounding=rounding), out_scale, -out_zero * out_scale)
+    return node.dequantize(node.quantize(steps, as_range(*bounds), rounding=rounding), out_scale, -out_zero * out_scale)
 
 
-@converts("MultiThreshold")
+@converts("MultiThreshold", domains=QONNX)
 def multi_threshold(node: Node) -> Tensor:
     x, table = node.tensor(0), node.constant(1)
     if table.ndim != 2:
@@ -125,7 +126,7 @@ def multi_threshold(node: Node) -> Tensor:
     return node.dequantize(count(node, x, thresholds), scale, bias)
 
 
-@converts("QuantAvgPool2d")
+@converts("QuantAvgPool2d", domains=QONNX)
 def quant_average_pool(node: Node) -> Tensor:
     kernel, stride = node.attributes["kernel"], node.attributes["stride"]
     if len(shape(node.value())) != 4:

@@ -12,14 +12,15 @@ from qdf.dialects.text import to_text
 from qdf.errors import QdfError
 from qdf.frontends.importer import import_model, load
 from qdf.frontends.inputs import Inputs
+from qdf.frontends.tail import Cut
 from qdf.passes.fold import FoldPass, capacity
 from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
 
 
-def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass) -> dict[str, Any]:
+def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass, cut: Cut | None = None) -> dict[str, Any]:
     """Returns the report."""
     room = capacity(fold.part).rounded()
-    model = import_model(load(source), inputs)
+    model = import_model(load(source), inputs, cut)
     legal = run_passes(LEGALIZE, model)
     design = run_passes(pipeline(fold)[len(LEGALIZE) :], legal)
     _require_device(graph_of(design))

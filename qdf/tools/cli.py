@@ -5,9 +5,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Sequence
 from math import isfinite
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from qdf.errors import QdfError
+
+if TYPE_CHECKING:
+    from qdf.frontends.inputs import Inputs
+    from qdf.frontends.tail import Cut
 
 EXAMPLES = """examples:
   qdf build model.onnx -o design --input uint8:1/255 --fps 6000
@@ -51,35 +55,27 @@ def _parser() -> ArgumentParser:
     build.set_defaults(command=_build)
     build.add_argument("model", type=Path, metavar="MODEL.onnx")
     build.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
-    target = build.add_mutually_exclusive_group()
-    target.add_argument("--part", help="the FPGA (default: xczu7ev-ffvc1156-2-e)")
-    target.add_argument("--board", help="a board, such as kv260 or u200")
+    _add_part(build, "the FPGA (default: xczu7ev-ffvc1156-2-e)")
     build.add_argument("--fps", type=_positive, help="frames per second (default: the most that fit the part)")
     build.add_argument("--clock-mhz", type=_positive, default=200, help="the clock (default: 200)")
     build.add_argument("--backend", choices=["verilog"], default="verilog")
-    build.add_argument(
-        "--shape",
-        type=_shape,
-        action="append",
-        default=[],
-        metavar="NAME=1x3x64x96",
-        help="fix an input's open dimensions",
-    )
-    build.add_argument(
-        "--input",
-        action="append",
-        default=[],
-        metavar="[NAME=]TYPE:SCALE",
-        help="declare that real input = integer × SCALE, as in uint8:1/255",
-    )
-    build.add_argument("--mean", type=_numbers, default=(0,), metavar="M,M,M", help="then subtract this, per channel")
-    build.add_argument(
-        "--std",
-        type=lambda text: tuple(map(_positive, text.split(","))),
-        default=(1,),
-        metavar="S,S,S",
-        help="then divide by this",
-    )
+    _add_inputs(build)
+    _add_cut(build)
+
+    inspect = commands.add_parser("inspect", help="list each layer's shape, bit widths and MACs, and where it will run")
+    inspect.set_defaults(command=_inspect)
+    inspect.add_argument("model", type=Path, metavar="MODEL.onnx")
+    _add_part(inspect, "say whether the model fits this FPGA")
+    _add_inputs(inspect)
+    _add_cut(inspect)
+
+    quantize = commands.add_parser("quantize", help="calibrate a float model on your inputs, and write it as QONNX")
+    quantize.set_defaults(command=_quantize)
+    quantize.add_argument("model", type=Path, metavar="MODEL.onnx")
+    quantize.add_argument("--calibration", type=Path, required=True, metavar="IN.npz", help="typical inputs")
+    quantize.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.onnx")
+    for option in "--weight-bits", "--activation-bits":
+        quantize.add_argument(option, type=int, choices=range(2, 17), default=8, metavar="2..16", help="(default: 8)")
 
     run = commands.add_parser("run", help="run a model or a built design on the frames of an .npz file")
     run.set_defaults(command=_run)
@@ -89,6 +85,7 @@ def _parser() -> ArgumentParser:
     run.add_argument("--engine", choices=["cpu", "rtl"], default="cpu", help="rtl simulates the Verilog in Verilator")
     run.add_argument("--stats", type=Path, metavar="STATS.json", help="with rtl, write the measured cycles")
     run.add_argument("--structural", action="store_true", help="with rtl, simulate exactly what is synthesized")
+    _add_cut(run)
 
     verify = commands.add_parser("verify", help="check each stage and engine against the model, layer by layer")
     verify.set_defaults(command=_verify)
@@ -104,6 +101,43 @@ def _parser() -> ArgumentParser:
     tools.set_defaults(command=_install)
     tools.add_argument("action", choices=["install"])
     return parser
+
+
+def _add_part(command: ArgumentParser, purpose: str) -> None:
+    target = command.add_mutually_exclusive_group()
+    target.add_argument("--part", help=purpose)
+    target.add_argument("--board", help="a board, such as kv260 or u200")
+
+
+def _add_inputs(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--shape",
+        type=_shape,
+        action="append",
+        default=[],
+        metavar="NAME=1x3x64x96",
+        help="fix an input's open dimensions",
+    )
+    command.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="[NAME=]TYPE:SCALE",
+        help="declare that real input = integer × SCALE, as in uint8:1/255",
+    )
+    command.add_argument("--mean", type=_numbers, default=(0,), metavar="M,M,M", help="then subtract this, per channel")
+    command.add_argument(
+        "--std",
+        type=lambda text: tuple(map(_positive, text.split(","))),
+        default=(1,),
+        metavar="S,S,S",
+        help="then divide by this",
+    )
+
+
+def _add_cut(command: ArgumentParser) -> None:
+    command.add_argument("--cut", default="", metavar="TENSOR,...", help="run what follows these tensors on the host")
+    command.add_argument("--drop-tail", action="store_true", help="with --cut, make those tensors the outputs instead")
 
 
 def _numbers(text: str) -> tuple[float, ...]:
@@ -128,20 +162,54 @@ def _shape(text: str) -> tuple[str, tuple[int, ...]]:
     return name, tuple(map(int, sizes.split("x")))
 
 
-def _build(arguments: Namespace) -> None:
+def _inputs(arguments: Namespace) -> "Inputs":
     from qdf.frontends.inputs import Format, Inputs
-    from qdf.hardware.parts import DEFAULT_PART, find_board
+
+    formats = {name: Format.parse(text) for name, _, text in (given.rpartition("=") for given in arguments.input)}
+    return Inputs(dict(arguments.shape), formats, arguments.mean, arguments.std)
+
+
+def _cut(arguments: Namespace) -> "Cut":
+    from qdf.frontends.tail import Cut
+
+    return Cut(tuple(dict.fromkeys(filter(None, arguments.cut.split(",")))), arguments.drop_tail)
+
+
+def _part(arguments: Namespace) -> str | None:
+    from qdf.hardware.parts import find_board
+
+    return find_board(arguments.board).name if arguments.board else arguments.part
+
+
+def _build(arguments: Namespace) -> None:
+    from qdf.hardware.parts import DEFAULT_PART
     from qdf.passes.fold import FoldPass
     from qdf.tools.build import build
     from qdf.tools.summary import build_summary, host_warnings
 
-    formats = {name: Format.parse(text) for name, _, text in (given.rpartition("=") for given in arguments.input)}
-    inputs = Inputs(dict(arguments.shape), formats, arguments.mean, arguments.std)
-    part = find_board(arguments.board).name if arguments.board else arguments.part or DEFAULT_PART
-    report = build(arguments.model, arguments.output, inputs, FoldPass(arguments.fps, arguments.clock_mhz, part))
+    inputs, part = _inputs(arguments), _part(arguments) or DEFAULT_PART
+    fold = FoldPass(arguments.fps, arguments.clock_mhz, part)
+    report = build(arguments.model, arguments.output, inputs, fold, _cut(arguments))
     for warning in host_warnings(report):
         print(f"warning: {warning}", file=sys.stderr)
     print(build_summary(arguments.output, report))
+
+
+def _inspect(arguments: Namespace) -> None:
+    from qdf.tools.inspect import inspect
+
+    for line in inspect(arguments.model, _inputs(arguments), _cut(arguments), _part(arguments)):
+        print(line)
+
+
+def _quantize(arguments: Namespace) -> None:
+    from qdf.tools.arrays import read_arrays
+    from qdf.tools.quantize import quantize
+
+    output, bits = arguments.output, (arguments.weight_bits, arguments.activation_bits)
+    if output.exists() and any(map(output.samefile, (arguments.model, arguments.calibration))):
+        raise QdfError(f"{output} is one of the files to read", "give -o another name")
+    print(*quantize(arguments.model, output, read_arrays(arguments.calibration), *bits), sep="\n")
 
 
 def _run(arguments: Namespace) -> None:
@@ -150,6 +218,8 @@ def _run(arguments: Namespace) -> None:
     from qdf.tools.run import run_in_rtl, run_model, run_on_cpu
 
     target, arrays = arguments.target, read_arrays(arguments.inputs)
+    if target.is_dir() and (arguments.cut or arguments.drop_tail):
+        raise QdfError("a design is cut when it is built", "give --cut to qdf build")
     if arguments.engine == "rtl":
         outputs, stats = run_in_rtl(target, arrays, arguments.stats is not None, arguments.structural)
         if arguments.stats:
@@ -157,7 +227,7 @@ def _run(arguments: Namespace) -> None:
     elif arguments.stats or arguments.structural:
         raise QdfError("--stats and --structural are options of the simulation", "add --engine rtl")
     else:
-        outputs = (run_on_cpu if target.is_dir() else run_model)(target, arrays)
+        outputs = run_on_cpu(target, arrays) if target.is_dir() else run_model(target, arrays, _cut(arguments))
     write_arrays(arguments.output, outputs)
 
 

@@ -2,21 +2,33 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qdf.backends import cpu
 from qdf.backends.folder import DESIGN, Folder
-from qdf.dialects.core import graph_of
+from qdf.dialects.core import GraphOp, graph_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array
 from qdf.tools.simulator import Simulator
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
-def run_model(path: Path, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    from qdf.frontends.tail import Cut
+
+
+def run_model(path: Path, arrays: Mapping[str, Array], cut: "Cut | None" = None) -> dict[str, Array]:
+    from qdf.frontends.importer import load  # designs run without loading onnx
+
+    return cpu.run(import_for(load(path), arrays, cut), arrays)
+
+
+def import_for(model: "ModelProto", arrays: Mapping[str, Array], cut: "Cut | None" = None) -> GraphOp:
     """Open dimensions are those of the arrays."""
-    from qdf.frontends.importer import import_model, input_ports, load  # designs run without loading onnx
+    from qdf.frontends.importer import import_model, input_ports
     from qdf.frontends.inputs import Inputs
 
-    model, shapes = load(path), {}
+    shapes = {}
     cpu.require_names(arrays, [port.name for port in input_ports(model)])
     for port in input_ports(model):
         given, kind = arrays[port.name].shape, port.type.tensor_type
@@ -24,7 +36,7 @@ def run_model(path: Path, arrays: Mapping[str, Array]) -> dict[str, Array]:
         if any(size < 1 for size in sizes[1:]) and (len(given) != len(sizes) or 0 in given):
             raise QdfError(f'the input "{port.name}" has the shape {list(given)}, but needs {len(sizes)} sizes above 0')
         shapes[port.name] = tuple(size if size > 0 else given[axis] if axis else 1 for axis, size in enumerate(sizes))
-    return cpu.run(graph_of(import_model(model, Inputs(shapes))), arrays)
+    return graph_of(import_model(model, Inputs(shapes), cut))
 
 
 def run_on_cpu(path: Path, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -11,24 +11,22 @@ from qdf.errors import QdfError
 SHAPE = (2, 3, 4, 4)
 
 
-@pytest.mark.parametrize("op_type", ["Add", "Sub", "Mul", "Div"])
+@pytest.mark.parametrize("op_type", ["Add", "Sub", "Mul", "Div", "Max", "Min"])
 @pytest.mark.parametrize("constant", [(), (4,), (3, 1, 1), SHAPE, (2, 1, 1, 1, 1)], ids=str)
 @pytest.mark.parametrize("constant_first", [False, True])
 def test_arithmetic_with_a_constant(op_type, constant, constant_first):
     net = Network()
     operands = [net.input(*SHAPE), noise(*constant)][:: -1 if constant_first else 1]
-    converted = len(constant) <= 4 and not (op_type == "Div" and constant_first)
-    check(net.model(getattr(net, op_type)(*operands)), host=[] if converted else [op_type])
+    check(net.model(getattr(net, op_type)(*operands)))
 
 
-@pytest.mark.parametrize("op_type", ["Add", "Sub", "Mul", "Div"])
-@pytest.mark.parametrize("other", [None, SHAPE, (2, 3, 1, 1)], ids=["itself", "alike", "broadcast"])
+@pytest.mark.parametrize("op_type", ["Add", "Sub", "Mul", "Div", "Max", "Min"])
+@pytest.mark.parametrize("other", [None, SHAPE, (2, 3, 1, 1), (5, 1, 1, 1, 4)], ids=["itself", "alike", "gate", "both"])
 def test_arithmetic_on_two_tensors(op_type, other):
     net = Network()
     x = net.input(*SHAPE)
-    converted = op_type in ("Add", "Sub") and other in (None, SHAPE)
     model = net.model(getattr(net, op_type)(x, net.input(*other, name="y") if other else x))
-    check(model, host=[] if converted else [op_type])
+    check(model)
 
 
 def test_a_mask_of_infinities_runs_on_the_host():
@@ -53,6 +51,18 @@ def test_functions(op_type, constants, attributes, opset):
     check(one_node(op_type, SHAPE, *constants, opset=opset, **attributes))
 
 
+@pytest.mark.parametrize("exponent", [1, 2, 3, 4, 0.5, -0.5, -1, -2, 0, 1.5, [2, 2, 2, 3]], ids=str)
+def test_power(exponent):
+    model, converted = one_node("Pow", SHAPE, np.array(exponent, float)), exponent not in (0, 1.5, [2, 2, 2, 3])
+    check(model, host=[] if converted else ["Pow"], arrays={"x": noise(*SHAPE) ** 2 + 0.5})
+
+
+@pytest.mark.parametrize("op_type", ["Elu", "Selu", "Celu"])
+@pytest.mark.parametrize("attributes", [{}, {"alpha": 0.25}], ids=str)
+def test_exponential_units(op_type, attributes):
+    check(one_node(op_type, SHAPE, **attributes))
+
+
 @pytest.mark.parametrize("bounds", [(), (-0.5,), ("", 0.5), (0.0, 1.0), (1.0, -1.0), (-np.inf, np.inf)], ids=str)
 def test_clip(bounds):
     check(one_node("Clip", SHAPE, *bounds))
@@ -66,7 +76,7 @@ def test_clip_by_attributes(bounds):
 def test_clip_to_a_tensor_runs_on_the_host():
     net = Network()
     x = net.input(*SHAPE)
-    check(net.model(net.Clip(x, net.ReduceMean(x, keepdims=0))), host=["ReduceMean", "Clip"])
+    check(net.model(net.Clip(x, net.ReduceMean(x, keepdims=0))), host=["Clip"])
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (1, 3, 5), SHAPE], ids=str)

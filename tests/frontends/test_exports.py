@@ -198,15 +198,15 @@ def converted(model, kind):
 @pytest.mark.parametrize("kind", ["float16", "float64"])
 def test_other_float_types(kind):
     net = Network()
-    model = converted(net.model(net.Softmax(net.MatMul(net.input(2, 4), noise(4, 3)))), kind)
-    check(model, host=["Softmax"], arrays={"x": noise(2, 4).astype(kind)}, tolerance=2e-3)
+    model = converted(net.model(net.LogSoftmax(net.MatMul(net.input(2, 4), noise(4, 3)))), kind)
+    check(model, host=["LogSoftmax"], arrays={"x": noise(2, 4).astype(kind)}, tolerance=2e-3)
 
 
 @pytest.mark.parametrize("kind", ["float16", "float64"])
 def test_a_quantized_constant_keeps_the_models_type_on_the_host(kind):
     net = Network()
-    model = converted(net.model(net.Max(net.input(1, 3), net.quant([0.3, -0.8, 2.0], 0.5, 4))), kind)
-    assert_same(cpu.run(imported(model), {"x": np.zeros((1, 3))}), {"t1": np.array([[0.5, 0, 2]], kind)})
+    model = converted(net.model(net.Pow(net.input(1, 3), net.quant([0.3, -0.8, 2.0], 0.5, 4))), kind)
+    assert_same(cpu.run(imported(model), {"x": np.full((1, 3), 4)}), {"t1": np.array([[2, 0.25, 16]], kind)})
 
 
 def test_bytes_as_the_input():
@@ -245,39 +245,26 @@ def test_host_ops_with_integer_and_boolean_results():
     positive, best = net.Greater(x, 0.0), net.ArgMax(x, axis=1, keepdims=0)
     outputs = positive, best, net.Where(positive, x, x), net.Gather(noise(5, 2), best), net.Cast(positive, to=1)
     model = typed(net.model(*outputs), "BOOL", "INT64", "FLOAT", "FLOAT", "FLOAT")
-    check(model, host=["Greater", "ArgMax", "Where", "Gather"])
+    check(model, host=["Greater", "Where", "Gather"])
 
 
 def test_a_host_op_of_several_results():
     net = Network()
-    first = net.Split(net.input(1, 6), [1, 2, 3], axis=1)
-    net.nodes[0].output.extend(["unused", "third"])
-    check(net.model(net.Neg("third"), first), host=["Split"])
+    first = net.DynamicQuantizeLinear(net.input(1, 6))
+    net.nodes[0].output.extend(["scale", "unused"])
+    check(typed(net.model(net.Mul("scale", [2.0]), first), "FLOAT", "UINT8"), host=["DynamicQuantizeLinear"])
 
 
-def test_quantize_linear_runs_on_the_host():
+@pytest.mark.parametrize("opset", [11, 13])
+def test_host_ops_keep_their_opset(opset):
+    check(one_node("LogSoftmax", (1, 4, 2, 3), opset=opset), host=["LogSoftmax"])
+
+
+def test_an_op_that_only_onnxruntime_has():
     net = Network()
-    x = net.DequantizeLinear(net.QuantizeLinear(net.input(1, 4), 0.1), 0.1)
-    weights = net.DequantizeLinear(net.QuantizeLinear(noise(4, 2), 0.1), 0.1)
-    check(net.model(net.MatMul(x, weights)), host=["QuantizeLinear", "DequantizeLinear"])
-
-
-@pytest.mark.parametrize(
-    ("op_type", "constants", "attributes"),
-    [
-        ("Softmax", [], {"opset": 11}),
-        ("Softmax", [], {"opset": 13}),
-        ("HardSwish", [], {}),
-        ("Gelu", [], {"opset": 20}),
-        ("Upsample", [], {"opset": 7, "scales": [1.0, 1.0, 2.0, 2.0]}),
-        ("LayerNormalization", [noise(3)], {}),
-        ("GroupNormalization", [noise(4), noise(4)], {"opset": 21, "num_groups": 2}),
-        ("DepthToSpace", [], {"blocksize": 2}),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_host_ops_keep_their_opset(op_type, constants, attributes):
-    check(one_node(op_type, (1, 4, 2, 3), *constants, **attributes), host=[op_type])
+    model = net.model(net.Relu(net.QuickGelu(net.input(1, 6))))
+    model.graph.node[0].domain = "com.microsoft"
+    check(model, host=["QuickGelu"])
 
 
 def test_a_branch_on_the_data_sees_the_tensors_around_it():
@@ -302,13 +289,12 @@ def test_a_branch_on_the_data_sees_the_tensors_around_it():
 @pytest.mark.parametrize(
     ("node", "message"),
     [
-        (helper.make_node("NonZero", ["x"], ["y"], "n"), r"n \(NonZero\).*depends on the data"),
-        (helper.make_node("SplitToSequence", ["x"], ["y"], "n"), r"n \(SplitToSequence\)"),
+        (helper.make_node("SplitToSequence", ["x"], ["y"], "n"), '"y" is not a tensor'),
         (helper.make_node("SplitToSequence", ["c0"], ["y"], "n"), r"n \(SplitToSequence\)"),
         (helper.make_node("Magic", ["x"], ["y"], "n", domain="mine"), "n is a Magic of the domain mine"),
         (helper.make_node("Magic", ["c0"], ["y"], "n", domain="mine"), "n is a Magic of the domain mine"),
         (helper.make_node("Relu", ["x"], ["y"], "n", domain="mine"), "n is a Relu of the domain mine"),
-        (helper.make_node("FloatQuant", ["x"], ["y"], "n", domain=QONNX), "n is a FloatQuant"),
+        (helper.make_node("Im2Col", ["x"], ["y"], "n", domain=QONNX), "n is a Im2Col"),
         (helper.make_node("Relu", ["ghost"], ["y"], "n"), '"ghost", which nothing defines'),
         (helper.make_node("Relu", ["y"], ["y"], "n"), "cycle through n"),
         (helper.make_node("Relu", ["c0"], ["y"], "n"), '"y" is a constant'),

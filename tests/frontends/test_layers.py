@@ -1,10 +1,13 @@
 """Convolutions, matrix products, pools and reductions, against onnxruntime."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from networks import Network
 
-from frontends.compare import check, imported, noise, one_node
+from frontends.compare import assert_same, check, imported, noise, one_node, run_onnxruntime
+from qdf.backends import cpu
 from qdf.errors import QdfError
 
 OPSETS = [7, 11, 13, 19, 22, 24]
@@ -72,9 +75,14 @@ def test_gemm(bias, flip_a, flip_b):
     )
 
 
-@pytest.mark.parametrize("shape", [(4,), (1, 4), (2, 3, 4), (1, 2, 3, 4)], ids=str)
-def test_matmul(shape):
-    check(one_node("MatMul", shape, noise(4, 5)))
+@pytest.mark.parametrize("left", [(4,), (3, 4), (1, 1, 3, 4), (2, 1, 3, 4)], ids=str)
+@pytest.mark.parametrize("right", [(4,), (4, 5), (1, 4, 5), (6, 4, 5)], ids=str)
+@pytest.mark.parametrize("constant", ["left", "right", "neither"])
+def test_matmul(left, right, constant):
+    net = Network()
+    a = noise(*left, seed=7) if constant == "left" else net.input(*left)
+    b = noise(*right, seed=7) if constant == "right" else net.input(*right, name="y")
+    check(net.model(net.Add(net.MatMul(a, b), [0.0])))
 
 
 @pytest.mark.parametrize("window", WINDOWS + DILATED, ids=str)
@@ -103,41 +111,76 @@ def test_global_pool(op_type, shape):
     check(one_node(op_type, shape))
 
 
-@pytest.mark.parametrize("op_type", ["ReduceMean", "ReduceSum", "ReduceMax"])
+@pytest.mark.parametrize("op_type", ["ReduceMean", "ReduceMax", "ReduceMin"])
 @pytest.mark.parametrize(("opset", "keepdims"), [(11, 0), (18, 1)])
+@pytest.mark.parametrize("rank", range(1, 6))
+def test_reduction_over_any_axes(op_type, opset, keepdims, rank):
+    for axes in (list(axes) for count in range(rank) for axes in combinations(range(-1, rank - 1), count + 1)):
+        constants, attributes = ([axes], {}) if opset >= 18 else ([], {"axes": axes})
+        net = Network(opset=opset)
+        y = getattr(net, op_type)(net.input(*(2, 3, 4, 5, 2)[:rank]), *constants, keepdims=keepdims, **attributes)
+        check(net.model(net.Add(y, [0.0])))
+
+
+@pytest.mark.parametrize("op_type", ["Conv", "ConvTranspose", "MaxPool"])
+def test_three_dimensions_run_on_the_host(op_type):
+    weights = [noise(2, 2, 2, 2, 2)] if "Conv" in op_type else []
+    check(one_node(op_type, (1, 2, 3, 4, 4), *weights, kernel_shape=[2, 2, 2]), host=[op_type])
+
+
+def test_a_convolution_of_two_tensors_runs_on_the_host_and_counts_its_macs():
+    net = Network()
+    model = net.model(net.Conv(net.input(1, 2, 4, 4), net.input(3, 2, 2, 2, name="w")))
+    check(model, host=["Conv"])
+    assert [op.macs for op in imported(model).steps] == [27 * 8]
+
+
+@pytest.mark.parametrize("kernel", [(1, 1), (2, 2), (3, 3), (4, 6)], ids=str)
+@pytest.mark.parametrize("group", [1, 2, 4])
 @pytest.mark.parametrize(
-    ("rank", "axes", "converted"),
-    [(4, axes, True) for axes in ([2, 3], [-1, -2], [1, 2], [1], [2], [3])]
-    + [(3, [1], True), (3, [-1], True), (4, [1, 3], False), (4, [0], False), (3, [1, 2], False), (2, [1], False)],
+    "window",
+    [
+        {"strides": [1, 1], "dilations": [2, 1]},
+        {"strides": [2, 2], "pads": [1, 1, 1, 1], "output_padding": [1, 1]},
+        {"strides": [2, 3], "pads": [3, 0, 0, 2]},
+        {"strides": [4, 3], "dilations": [2, 2], "output_padding": [0, 2]},
+        {"strides": [2, 2], "auto_pad": "SAME_UPPER"},
+        {"strides": [2, 2], "auto_pad": "SAME_LOWER"},
+        {"strides": [2, 2], "output_shape": [7, 9]},
+    ],
     ids=str,
 )
-def test_reduction(op_type, opset, keepdims, rank, axes, converted):
-    constants, attributes = ([axes], {}) if opset >= 18 else ([], {"axes": axes})
-    model = one_node(op_type, (2, 3, 4, 5)[:rank], *constants, opset=opset, keepdims=keepdims, **attributes)
-    check(model, host=[] if converted else [op_type])
+def test_transposed_convolution(kernel, group, window):
+    check(one_node("ConvTranspose", (2, 4, 4, 5), noise(4, 3, *kernel), noise(3 * group), group=group, **window))
+
+
+@pytest.mark.parametrize("window", [{"pads": [1, 2]}, {"output_padding": [1]}, {"output_shape": [12]}], ids=str)
+def test_transposed_convolution_in_one_dimension(window):
+    check(one_node("ConvTranspose", (1, 2, 5), noise(2, 3, 4), strides=[2], **window))
 
 
 @pytest.mark.parametrize(
-    ("op_type", "shape", "constants", "attributes"),
-    [
-        ("Conv", (1, 2, 3, 4, 4), [noise(2, 2, 2, 2, 2)], {}),
-        ("MaxPool", (1, 2, 3, 4, 4), [], {"kernel_shape": [2, 2, 2]}),
-        ("GlobalAveragePool", (1, 2, 3, 4, 4), [], {}),
-        ("MatMul", (2, 3, 4), [noise(2, 4, 5)], {}),
-        ("MatMul", (3, 4), [noise(4)], {}),
-        ("ReduceSum", (1, 2, 3, 3), [], {"noop_with_empty_axes": 1}),
-        ("ReduceMean", (1, 2, 3, 3), [], {}),
-        ("ConvTranspose", (1, 2, 3, 3), [noise(2, 3, 2, 2)], {"strides": [2, 2]}),
-        ("Resize", (1, 2, 3, 3), ["", [1.0, 1.0, 2.0, 2.0]], {}),
-    ],
+    ("kernel", "window", "convolutions"), [(2, {}, 1), (3, {"pads": [1] * 4, "output_padding": [1, 1]}, 4)]
 )
-def test_other_variants_run_on_the_host(op_type, shape, constants, attributes):
-    check(one_node(op_type, shape, *constants, **attributes), host=[op_type])
+def test_a_transposed_convolution_multiplies_no_inserted_zeros(kernel, window, convolutions):
+    graph = imported(one_node("ConvTranspose", (1, 4, 5, 5), noise(4, 3, kernel, kernel), strides=[2, 2], **window))
+    macs = [op.macs for op in graph.steps if op.macs]
+    assert (len(macs), sum(macs)) == (convolutions, 25 * 4 * 3 * kernel**2)
 
 
-def test_products_of_two_tensors_run_on_the_host_and_count_their_macs():
-    net = Network()
-    conv = net.Conv(net.input(1, 2, 4, 4), net.input(3, 2, 2, 2, name="w"))
-    model = net.model(net.MatMul(noise(5, 3), conv))
-    check(model, host=["Conv", "MatMul"])
-    assert [op.macs for op in imported(model).steps] == [27 * 8, 45 * 3]
+@pytest.mark.parametrize(
+    ("op_type", "constants", "attributes"),
+    [
+        ("Conv", [noise(4, 2, 2, 3)], {"pads": [1, 0, 0, 1]}),
+        ("MaxPool", [], {"kernel_shape": [2, 3]}),
+        ("BatchNormalization", noise(4, 3) ** 2, {}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_channels_last_ops_of_qonnx(op_type, constants, attributes):
+    x = noise(1, 3, 5, 6)
+    plain = [np.moveaxis(values, -1, 1) if values.ndim == 4 else values for values in constants]
+    (expected,) = run_onnxruntime(one_node(op_type, x.shape, *plain, **attributes), {"x": x}).values()
+    model = one_node(op_type, (1, 5, 6, 3), *constants, **attributes)
+    model.graph.node[0].domain = "qonnx.custom_op.channels_last"
+    assert_same(cpu.run(imported(model), {"x": np.moveaxis(x, 1, -1)}), {"t0": np.moveaxis(expected, 1, -1)})

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from networks import QONNX, Network
 from onnx import numpy_helper
+from qonnx.custom_op.general.intquant import int_quant
 from qonnx.custom_op.registry import getCustomOp
 
 from frontends.compare import host_ops, imported, noise, one_node
@@ -19,8 +20,14 @@ PER_CHANNEL = np.reshape([0.25, 0.5, 2.0], (3, 1, 1))
 anywhere = pytest.mark.parametrize("on", ["tensor", "constant"])
 
 
+def in_qonnx(model, op_type):
+    for node in model.graph.node:
+        node.domain = QONNX if node.op_type == op_type else node.domain
+    return model
+
+
 def check(on, op_type, values, *constants, version=2, result=None, **attributes):
-    model = one_node(op_type, values.shape, *constants, **attributes)
+    model = in_qonnx(one_node(op_type, values.shape, *constants, **attributes), op_type)
     context = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     context |= {"x": values, "t0": np.zeros(result or values.shape, "f4")}
     getCustomOp(model.graph.node[0], version).execute_node(context, model.graph)
@@ -30,7 +37,7 @@ def check(on, op_type, values, *constants, version=2, result=None, **attributes)
             net.Add(net.input(*context["t0"].shape), getattr(net, op_type)(values, *constants, **attributes))
         )
         values = np.zeros_like(context["t0"])
-    graph = imported(model)
+    graph = imported(in_qonnx(model, op_type))
     assert not host_ops(graph)
     np.testing.assert_array_equal(*cpu.run(graph, {"x": values}).values(), context["t0"])
 
@@ -147,6 +154,18 @@ def test_quantized_weights_stay_integers(move):
     np.testing.assert_allclose(got, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize(("signed", "narrow"), [(0, 0), (1, 0), (1, 1)])
+def test_a_bit_width_for_each_weight(signed, narrow):
+    """qonnx's executor takes one width at a time."""
+    bits = np.resize([2.0, 5, 1, 3, 0, 4, 8], EIGHTHS.shape)
+    by_width = [bits * 0] + [int_quant(EIGHTHS, 0.5, 0, b, signed, narrow, "ROUND") for b in np.arange(1.0, 9)]
+    net = Network()
+    model = net.model(net.Add(net.input(*bits.shape), net.Quant(EIGHTHS, 0.5, 0.0, bits, signed=signed, narrow=narrow)))
+    np.testing.assert_array_equal(
+        *cpu.run(imported(model), {"x": 0 * bits}).values(), bits.astype(int).choose(by_width)
+    )
+
+
 @pytest.mark.parametrize(
     ("op_type", "constants", "attributes", "message"),
     [
@@ -160,10 +179,12 @@ def test_quantized_weights_stay_integers(move):
         ("Quant", [1.0, 0.0, 4.0], {"rounding_mode": "NEAREST"}, "rounding mode"),
         ("Quant", [1.0, 0.0, 4.0], {"rounding_mode": 1}, "malformed"),
         ("MultiThreshold", [noise(2, 4)], {}, "broadcast"),
+        ("FloatQuant", [1.0, 5.0, 10.0, 15.0, 65504.0], {}, "wider than 8 bits"),
+        ("FloatQuant", [1.0, 4.0, 3.0, 7.0, 448.0], {"saturation": 0}, "saturate"),
         ("MultiThreshold", [noise(3)], {}, "thresholds"),
         ("MultiThreshold", [np.full((3, 2), np.nan)], {}, "not finite"),
     ],
 )
 def test_bad_quantizers_are_named(op_type, constants, attributes, message):
     with pytest.raises(QdfError, match=f"{op_type}_0 .*{message}"):
-        imported(one_node(op_type, (1, 3), *constants, **attributes))
+        imported(in_qonnx(one_node(op_type, (1, 3), *constants, **attributes), op_type))

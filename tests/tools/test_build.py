@@ -152,21 +152,22 @@ class TestPartitions(AtTheTerminal):
     def test_an_unsupported_op_splits_the_design(self, user, branch):
         net = Network()
         x = net.quant(dense(net, net.quant(net.input(1, 6), 0.125, 6), 5, 6), 0.25, 4)
-        y = dense(net, net.quant(net.Sin(x, name="odd"), 0.125, 4), 5, 5)
-        model = user.saves(net.model(net.Softmax(net.quant(net.Add(x, y), 0.3, 4) if branch else y, name="last")))
+        y = dense(net, net.quant(net.Asinh(x, name="odd"), 0.125, 4), 5, 5)
+        model = user.saves(net.model(net.LogSoftmax(net.quant(net.Add(x, y), 0.3, 4) if branch else y, name="last")))
         warnings = user.succeeds("build m.onnx -o design --fps 1000").err
         assert (
-            warnings == "warning: odd runs on the host, between two partitions: the device has no kernel for this Sin\n"
+            warnings
+            == "warning: odd runs on the host, between two partitions: the device has no kernel for this Asinh\n"
         )
         report = user.builds()
         assert (report["partitions"], report["host_macs"], report["macs_per_frame"]) == (2, 0, 55)
         on_host = [(layer["name"], layer["op"], layer["splits"]) for layer in report["host_layers"]]
-        assert on_host == [("odd", "Sin", True), ("last", "Softmax", False)]
+        assert on_host == [("odd", "Asinh", True), ("last", "LogSoftmax", False)]
         assert_computes(user, model, x=FRAMES.reshape(-1, 6))
 
     def test_a_layer_after_a_host_op_needs_a_quantizer(self, user):
         net = Network()
-        x = net.Sin(dense(net, net.quant(net.input(1, 6), 0.125, 6), 5, 6), name="odd")
+        x = net.Asinh(dense(net, net.quant(net.input(1, 6), 0.125, 6), 5, 6), name="odd")
         model = user.saves(net.model(dense(net, x, 2, 5, "fc")))
         assert user.builds()["host_layers"][-1]["reason"] == "its input, from odd, is not quantized"
         assert_computes(user, model, x=FRAMES.reshape(-1, 6))
@@ -174,16 +175,17 @@ class TestPartitions(AtTheTerminal):
     def test_a_layer_is_named_once(self, user):
         net = Network()
         x = net.quant(net.Conv(net.quant(net.input(1, 2, 6, 6), 0.125, 6), net.weights(2, 2, 1, 1)), 0.25, 4)
-        x = net.Pad(x, [0, 0, 1, 1] * 2, mode="reflect", name="mirror")
-        model = user.saves(net.model(net.Conv(x, net.weights(2, 2, 3, 3))))
-        assert [layer["name"] for layer in user.builds()["host_layers"]] == ["mirror"]
+        x = net.ConvTranspose(x, net.rng.normal(size=(2, 2, 3, 3)), strides=[2, 2], name="phases")
+        model = user.saves(net.model(x))
+        report = user.builds()
+        assert [(layer["name"], layer["macs"]) for layer in report["host_layers"]] == [("phases", report["host_macs"])]
         assert_computes(user, model, x=FRAMES)
 
-    def test_a_product_of_tensors_splits_the_design(self, user):
+    def test_a_product_of_tensors_stays_on_the_device(self, user):
         net = Network()
         x = dense(net, net.quant(net.input(1, 6), 0.125, 6), 5, 6)
         model = user.saves(net.model(dense(net, net.quant(net.Mul(x, x, name="square"), 0.3, 4), 2, 5)))
-        assert [layer["name"] for layer in user.builds()["host_layers"]] == ["square"]
+        assert user.builds()["host_layers"] == []
         assert_computes(user, model, x=FRAMES.reshape(-1, 6))
 
 

@@ -1,5 +1,6 @@
 """A report, in a few lines for the terminal."""
 
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,14 @@ from qdf.hardware.resources import Resources
 def resources_line(resources: dict[str, int]) -> str:
     amounts = ", ".join(f"{amount:,} {kind.upper()}" for kind, amount in resources.items())
     return f"{amounts} (area {Resources(**resources).area:,.0f})"
+
+
+def table(rows: Sequence[Sequence[str]], numbers: Container[int]) -> Iterator[str]:
+    """The columns of `numbers` are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.rjust(widths[i]) if i in numbers else cell.ljust(widths[i]) for i, cell in enumerate(row))
+        yield "  ".join(cells).rstrip()
 
 
 def build_summary(folder: Path, report: dict[str, Any]) -> str:

@@ -1,0 +1,61 @@
+"""Whether a model's smallest design fits a part, and what takes the most memory."""
+
+from collections.abc import Iterator
+
+from xdsl.dialects.builtin import ModuleOp
+
+from qdf.backends.report import report
+from qdf.dialects import qstream
+from qdf.dialects.core import graph_of
+from qdf.dialects.op import layer_of
+from qdf.dialects.windowed import Convolution
+from qdf.errors import QdfError
+from qdf.hardware.folding import ANY_RATE
+from qdf.hardware.parts import Part
+from qdf.passes.fold import FoldPass, capacity
+from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
+from qdf.tools.summary import resources_line, table
+
+NAMED = 5
+FLOAT_BITS = 32
+
+
+def weight_bits(op: Convolution) -> int:
+    weights = op.weights.data
+    return FLOAT_BITS if op.weights.array.dtype.kind == "f" else 1 if weights.bipolar else weights.range.bits
+
+
+def fit(legal: ModuleOp, part: Part) -> Iterator[str]:
+    fold = FoldPass(fps=1 / ANY_RATE, part=part.name)
+    passes = pipeline(fold)[len(LEGALIZE) :]
+    design, problem = run_passes(passes[: passes.index(fold)], legal), None
+    try:
+        design = run_passes([fold], design)
+    except QdfError as refusal:  # the unfolded design still shows where the memory goes
+        problem = str(refusal)
+    graph = graph_of(run_passes(passes[passes.index(fold) + 1 :], design))
+    if not graph.devices:
+        yield f"nothing would run on {part.name}"
+    else:
+        yield problem or _verdict(report(graph_of(legal), graph, part.name, fold.clock_mhz)["resources"], part)
+    convolutions = [op for op in graph.walk() if isinstance(op, Convolution)]
+    yield from _largest("weights", [(op.weights.array.size * weight_bits(op), layer_of(op)) for op in convolutions])
+    buffers = [
+        (getattr(op.engine, "depth", 0) * op.engine.source.width, f"{layer_of(op)} ({op.name.partition('.')[2]})")
+        for op in graph.walk()
+        if isinstance(op, qstream.EngineOp)
+    ]
+    yield from _largest("buffers", buffers)
+
+
+def _verdict(needed: dict[str, int], part: Part) -> str:
+    room = capacity(part.name).rounded()
+    over = [f"the {room[kind]:,} {kind.upper()}" for kind, amount in needed.items() if amount > room[kind]]
+    verdict = f"does not fit {part.name}, beyond {' and '.join(over)} that are usable" if over else f"fits {part.name}"
+    return f"the model {verdict}: its smallest design takes {resources_line(needed)}"
+
+
+def _largest(what: str, memories: list[tuple[int, str]]) -> Iterator[str]:
+    if memories := sorted((memory for memory in memories if memory[0]), reverse=True):
+        yield f"the largest {what}, of {sum(bits for bits, _ in memories):,} bits in all:"
+        yield from table([("", f"{bits:,}", name) for bits, name in memories[:NAMED]], numbers=[1])

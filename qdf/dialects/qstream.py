@@ -82,6 +82,9 @@ class SlidingOp(BufferingOp, Windowed):
         require(not 0 < ring.depth < min(ring.span, ring.image_beats), "the buffer cannot hold one window")
         if engine.depthwise:
             self.require_equal_lanes()
+        elif engine.groups > 1:
+            whole = all(side.channels // engine.groups % side.lanes == 0 for side in self.streams)
+            require(whole, "the lanes do not divide a group's channels")
 
 
 @irdl_op_definition
@@ -94,7 +97,7 @@ class ConvOp(SlidingOp, qint.IntegerConvolution):
     def engine(self) -> Convolver:
         weights, fold = self.weights.data, (self.taps.data, self.depth.data)
         style = self.arithmetic.data, self.memory.data
-        return Convolver(*self.streams, self.window.data, self.depthwise, *fold, weights.range, weights.bipolar, *style)
+        return Convolver(*self.streams, self.window.data, self.groups, *fold, weights.range, weights.bipolar, *style)
 
     def settings(self, engine: Any) -> dict[str, Any]:
         return super().settings(engine) | {"arithmetic": engine.arithmetic, "memory": engine.memory}
@@ -112,7 +115,8 @@ class PoolOp(SlidingOp, qint.IntegerPooling):
 
     @property
     def engine(self) -> Pooler:
-        return Pooler(*self.streams, self.window.data, True, self.taps.data, self.depth.data, self.is_max)
+        groups = shape_of(self.source)[-1]
+        return Pooler(*self.streams, self.window.data, groups, self.taps.data, self.depth.data, self.is_max)
 
     def verify_(self) -> None:
         super().verify_()

@@ -11,7 +11,7 @@ from qdf.hardware.memories import MemoryStyle
 from qdf.hardware.resources import Resources
 from qdf.hardware.ring import Ring
 from qdf.hardware.sliding import Sliding
-from qdf.hardware.stream import lane_choices
+from qdf.hardware.stream import divisors, lane_choices
 
 Arithmetic = Literal["lut", "dsp"]
 ARITHMETICS: tuple[Arithmetic, ...] = "lut", "dsp"
@@ -70,14 +70,15 @@ class Convolver(Sliding):
 
     def _shapes(self, budget: int) -> Iterator[Self]:
         """For each width of the input, the fewest processing elements that keep up, and the next few."""
-        outputs = self.result.channels
-        for lanes in lane_choices(self.source.channels):
+        outputs, groups = self.result.channels, 1 if self.depthwise else self.groups
+        choices = lane_choices if groups == 1 else divisors  # spare lanes would run into the next group
+        for lanes in choices(self.source.channels // groups):
             for taps in self.tap_choices(lanes):
                 shape = replace(self.with_lanes(lanes, lanes if self.depthwise else 1), taps=taps, depth=0)
                 if self.depthwise:
                     yield shape
                 elif passes := budget // (self.result.pixels * shape.ring.beats_per_pass):
-                    enough = [count for count in lane_choices(outputs) if count >= ceil_div(outputs, passes)]
+                    enough = [count for count in choices(outputs // groups) if count >= ceil_div(outputs, passes)]
                     for count in enough:
                         if count in enough[:2] or outputs % count == 0 and count < 2 * enough[0]:
                             yield shape.with_lanes(lanes, count)

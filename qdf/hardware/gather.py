@@ -83,8 +83,11 @@ class Gather(Engine):
         route, depth, width = self.route, self.stored_depth, self.source.width
         bits, turns = index_bits(depth), len(route.picks)
         counters = sum(map(counter, (*(loop.count for loop in route.loops), turns, depth)), Resources())
-        control = Resources(lut=bits * (1 if depth == 1 << bits else 3) + 2 * self.lead_bits, ff=3 * bits + width + 8)
-        return counters + control + rom(turns, self.move_bits + 1, self.table_memory) + ring_memory(depth, width)
+        control = Resources(lut=bits * (1 if depth == 1 << bits else 3) + self.lead_bits, ff=3 * bits + width + 8)
+        tables = rom(turns, self.move_bits + 1, self.table_memory)
+        if (moves := len(route.moves[0])) > 8:  # fewer vanish into the control
+            tables += rom(moves, bits + self.lead_bits, "logic")
+        return counters + control + tables + ring_memory(depth, width)
 
     def schedule(self) -> Schedule:
         reads, frees = self.route.reads_and_frees(self.source.beats)

@@ -28,6 +28,9 @@ class Resources:
             self.uram + other.uram,
         )
 
+    def __sub__(self, other: "Resources") -> "Resources":
+        return self + other * -1
+
     def __mul__(self, times: float) -> "Resources":
         return Resources(*(amount * times for amount in self.amounts))
 

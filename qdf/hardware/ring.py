@@ -21,7 +21,8 @@ class Ring:
     taps: Shape
     """The rows and columns of taps in a beat, each with a copy of the buffer."""
     passes: int
-    depthwise: bool
+    groups: int
+    """The parts of a pixel, each of which has its share of the passes."""
     depth: int
     """How many beats the stream may run ahead of the earliest that is still needed; 0 until it is sized."""
 
@@ -33,7 +34,7 @@ class Ring:
 
     @property
     def beats_per_pass(self) -> int:
-        return self.window.taps // self.copies * (1 if self.depthwise else self.source.beats_per_pixel)
+        return self.window.taps // self.copies * self.source.beats_per_pixel // self.groups
 
     @property
     def width(self) -> int:

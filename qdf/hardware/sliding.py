@@ -12,14 +12,24 @@ from qdf.hardware.window import Shape, Window
 @dataclass(frozen=True)
 class Sliding(Engine):
     window: Window
-    depthwise: bool
+    groups: int
     taps: Shape
     depth: int
 
     @property
+    def depthwise(self) -> bool:
+        """Whether each channel is a group of its own. A beat then holds several groups, and otherwise part of one."""
+        return self.source.channels == self.groups == self.result.channels
+
+    @property
+    def least_cycles(self) -> int:
+        return max(self.source.pixels, self.result.pixels) * (1 if self.depthwise else self.groups)
+
+    @property
     def ring(self) -> Ring:
         outputs, passes = self.result.shape[1:3], self.result.beats_per_pixel
-        return Ring(self.source, self.window, outputs, self.taps, passes, self.depthwise, self.depth)
+        groups = passes if self.depthwise else self.groups
+        return Ring(self.source, self.window, outputs, self.taps, passes, groups, self.depth)
 
     @property
     def buffered(self) -> bool:
@@ -40,5 +50,6 @@ class Sliding(Engine):
 
     def tap_choices(self, lanes: int) -> list[Shape]:
         """Taps side by side take copies of the buffer, so they come only after every channel is in the beat."""
-        rows, columns = self.window.kernel if lanes == self.source.channels else (1, 1)
+        whole = self.source.channels // (1 if self.depthwise else self.groups)
+        rows, columns = self.window.kernel if lanes == whole else (1, 1)
         return list(dict.fromkeys([(1, 1), (1, columns), (rows, 1), (rows, columns)]))

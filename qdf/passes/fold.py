@@ -13,16 +13,16 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.types import stream_of
 from qdf.errors import QdfError
 from qdf.hardware.engine import Engine
-from qdf.hardware.folding import ANY_RATE, Infeasible, Link, fold, least_budget
+from qdf.hardware.folding import ANY_RATE, Infeasible, Link, fold, least_budget, overflow
 from qdf.hardware.parts import DEFAULT_PART, find_part
 from qdf.hardware.plumbing import Reshaping
 from qdf.hardware.resources import Resources
+from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streams import adopt, deliver, remove, set_lanes
 
 USABLE_LUTS = 0.8
 """A fuller part does not route."""
-BEFORE_BUFFERS = 0.96
-"""The share of LUTs and block RAM that folding may spend, since FIFOs are sized after it."""
+ATTEMPTS = 6
 
 
 def capacity(part: str) -> Resources:
@@ -41,37 +41,53 @@ class FoldPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.clock_mhz <= 0 or self.fps is not None and self.fps <= 0:
             raise QdfError("the rate and the clock must be positive")
-        devices = graph_of(op).devices
-        for device in devices:
-            remove(device, qstream.RepackOp)
-            remove(device, qstream.FifoOp)
-        if devices:
+        if not (devices := graph_of(op).devices):
+            return
+        # Buffers are sized after folding. If they overfill the part, fold again with room set aside for them.
+        usable, buffers = capacity(self.part), Resources()
+        for _ in range(ATTEMPTS):
             problem = _Problem(devices)
-            problem.adopt(*self._solve(problem))
+            forms, budget, limit = self._solve(problem, usable - buffers)
+            if not forms:
+                break
+            problem.adopt(forms, budget)
+            trial = op.clone()
+            SizeBuffersPass().apply(ctx, trial)
+            folded, sized = _resources(op), _resources(trial)
+            if not (overflowing := overflow(sized, usable)):
+                break
+            buffers = Resources(*map(max, buffers.amounts, ((sized - folded) * 1.1).amounts))
+            forms, limit = [], overflowing
+        if limit and (self.fps or not forms):
+            raise self._refusal(problem, budget if forms else None, limit)
 
-    def _solve(self, problem: "_Problem") -> tuple[list[Engine], int]:
-        whole = capacity(self.part)
-        room = replace(whole, lut=whole.lut * BEFORE_BUFFERS, bram18=whole.bram18 * BEFORE_BUFFERS)
+    def _solve(self, problem: "_Problem", room: Resources) -> tuple[list[Engine], int, Infeasible | None]:
+        """With what stops it from going faster, unless it reaches the rate."""
         if self.fps is not None:
             budget = int(min(self.clock_mhz * 1e6 / self.fps, ANY_RATE))
             if not isinstance(forms := fold(problem.engines, problem.links, budget, room), Infeasible):
-                return forms, budget
+                return forms, budget, None
         budget, forms, limit = least_budget(problem.engines, problem.links, room)
+        return forms, budget, limit
+
+    def _refusal(self, problem: "_Problem", budget: int | None, limit: Infeasible) -> QdfError:
         if limit.engine is None:
-            usable = getattr(room, limit.kind)
-            cause = f"needs {limit.amount:,.0f} {limit.kind.upper()} of the {usable:,.0f} that are usable"
+            usable = getattr(capacity(self.part), limit.kind)
+            cause = f"needs {usable + limit.excess:,.0f} {limit.kind.upper()} of the {usable:,.0f} that are usable"
         else:
             cause = f"is more than {problem.names[limit.engine]} can take, {_top_speed(problem.engines[limit.engine])}"
-        if not forms:
-            raise QdfError(f"the model does not fit {self.part} at any rate: it {cause}", "choose a larger --part")
-        if self.fps is None:
-            return forms, budget
+        if budget is None:
+            return QdfError(f"the model does not fit {self.part} at any rate: it {cause}", "choose a larger --part")
         reached = _rounded_down(self.clock_mhz * 1e6 / budget)
-        raise QdfError(
+        return QdfError(
             f"{self.part} cannot reach {self.fps:,.10g} frames/s at {self.clock_mhz:g} MHz; "
             f"it reaches {reached:,.10g}, and going faster {cause}",
             f"use --fps {reached:.10g} or less, or a {'larger --part' if limit.engine is None else 'faster clock'}",
         )
+
+
+def _resources(module: ModuleOp) -> Resources:
+    return sum((op.engine.resources for op in module.walk() if isinstance(op, qstream.EngineOp)), Resources())
 
 
 def _top_speed(engine: Engine) -> str:
@@ -94,6 +110,8 @@ class _Problem:
         self.places: list[SSAValue | qstream.EngineOp | Use] = []
         self._writers: dict[SSAValue, int] = {}
         for device in devices:
+            remove(device, qstream.RepackOp)
+            remove(device, qstream.FifoOp)
             for argument in device.block.args:
                 self._add(argument, _port(argument), "the input", [], [argument])
             for op in qstream.engine_ops(device):

@@ -15,7 +15,7 @@ PLENTY = Resources(1e9, 1e9, 1e9, 1e9, 1e9)
 
 def dense(inputs, outputs):
     source, result = Stream((1, 1, 1, inputs), Range(0, 255)), Stream((1, 1, 1, outputs), Range(-(2**22), 2**22))
-    return Convolver(source, result, Window(), False, (1, 1), 0, Range(-127, 127), False, "lut", "logic")
+    return Convolver(source, result, Window(), 1, (1, 1), 0, Range(-127, 127), False, "lut", "logic")
 
 
 def total(forms, links, budget):

@@ -13,6 +13,7 @@ from qdf.hardware.engine import Engine
 from qdf.hardware.integers import Range, split_into_beats
 from qdf.hardware.timing import Timetable
 from qdf.hardware.window import Window
+from qdf.tools.yosys import synthesize
 
 from .harness import Beats, Bench, check, random_values, simulate
 
@@ -160,3 +161,23 @@ def test_no_frame_comes_out_before_it_has_begun_to_arrive(traces):
     for (engine, case), trace in zip(CASES, traces, strict=True):
         starts = zip(trace.taken[:: engine.source.beats], trace.given[:: engine.result.beats], strict=True)
         assert all(taken < given for taken, given in starts), case.kernel
+
+
+def test_a_gather_holds_two_of_its_smallest_blocks():
+    image, pixel, twice = (1, 20, 20, 16), 16, np.arange(40) // 2
+    blocks = [
+        (taken(image, 2, twice, lanes=1), pixel),
+        (taken(image, 1, twice, lanes=1), 20 * pixel),
+        (transposed((1, 20, 20, 2, 2, 4), (0, 1, 3, 2, 4, 5)), 20 * pixel),
+        (broadcast((1, 1, 1, 16), image, lanes=1), pixel),
+        (transposed(image, (0, 2, 1, 3)), 400 * pixel),
+    ]
+    for (engine, _), block in blocks:
+        assert engine.depth == pytest.approx(2 * block, abs=6)
+
+
+def test_a_gathers_estimate_matches_synthesis():
+    engine, case = taken((1, 20, 20, 32), 1, np.arange(40) // 2, lanes=8)
+    synthesis = synthesize(case.kernel)
+    assert engine.resources.lut == pytest.approx(synthesis.resources.lut, rel=0.15)
+    assert synthesis.logic_levels <= 6

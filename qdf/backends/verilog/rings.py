@@ -23,7 +23,7 @@ def window_kernel(ring: Ring, fill: int) -> Kernel:
         "BEAT_WIDTH": source.width,
         "FILL": packed([fill] * source.lanes, source.range.bits),
         "PASSES": ring.passes,
-        "DEPTHWISE": int(ring.depthwise),
+        "GROUPS": ring.groups,
         "DEPTH": ring.stored_depth,
         "MARGIN": ring.margin,
         "LEAD_BITS": ring.lead_bits,

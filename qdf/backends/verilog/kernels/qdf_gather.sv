@@ -52,7 +52,8 @@ module qdf_gather #(
     /* verilator lint_off UNUSEDSIGNAL */
     wire [(COUNTS[loop] > 1 ? $clog2(COUNTS[loop]) : 1)-1:0] index;
     /* verilator lint_on UNUSEDSIGNAL */
-    qdf_cycle #(.COUNT(COUNTS[loop])) counter (.clk, .rst, .next(plan && &(last | ~INNER)), .index, .last(last[loop]));
+    (* keep *) wire is_due = &(last | ~INNER);  // or synthesis makes `plan` ripple from loop to loop
+    qdf_cycle #(.COUNT(COUNTS[loop])) counter (.clk, .rst, .next(plan && is_due), .index, .last(last[loop]));
   end
 
   wire [MOVE_BITS:0] turn;
@@ -84,7 +85,7 @@ module qdf_gather #(
     if (rst) lead <= LEAD_BITS'(-FIRST_WINDOW - SPAN);
     else lead <= lead + (read ? retreat : '0) + LEAD_BITS'(write);
   assign in_ready  = lead < LEAD_BITS'(DEPTH - SPAN);
-  assign startable = planned && lead >= 0;
+  assign startable = planned && !lead[LEAD_BITS-1];
 
   wire [ADDRESS_BITS-1:0] write_address, read_address;
   wire unused_wraps;

@@ -3,7 +3,7 @@
 // Gives floor(sqrt(x * 2^SHIFT)) if ROOT, and floor(2^SHIFT / x) if not, for x = max(input, LEAST). It must fit BITS.
 //
 // Each round finds one bit, without restoring: it subtracts the trial term from the remainder, or adds it if that is
-// negative, and the bit is 1 unless the new remainder is negative. A value spends ROUNDS cycles in each of STAGES units.
+// negative, and the bit is 1 unless the new remainder is negative. Each of STAGES units does ROUNDS rounds.
 // Latency STAGES * ROUNDS + 1, one beat per ROUNDS cycles. No valid depends on a ready.
 module qdf_recurrence #(
     parameter bit ROOT = 1,
@@ -60,7 +60,8 @@ module qdf_recurrence #(
     qdf_carry #(.BITS(REST_BITS)) adder (
         .a(shifted), .differ(shifted ^ trial ^ {REST_BITS{!negative}}), .carry(!negative), .sum({unused_overflow, sum})
     );
-    wire [OPERAND_BITS-1:0] next_operand = ROOT ? operand << 2 : operand;
+    // The mask tells synthesis which bits have only ever held zeros.
+    wire [OPERAND_BITS-1:0] next_operand = ROOT ? operand << 2 & '1 << SHIFT + 2 * i * ROUNDS + 2 : operand;
     wire signed [REST_BITS-1:0] next_rest = ROOT ? sum : sum << 1;
     wire [FOUND_BITS-1:0] next_found = FOUND_BITS'({found, !sum[REST_BITS-1]});
 
@@ -72,7 +73,9 @@ module qdf_recurrence #(
       assign loaded = {OPERAND_BITS'(x) << (ROOT ? SHIFT : 0), DIVIDEND, FOUND_BITS'(0)};
     end else begin : g_next
       assign loads  = in_round[i*ROUNDS-1];
-      assign loaded = {g_unit[i-1].next_operand, REST_BITS'(g_unit[i-1].next_rest), FOUND_BITS'(g_unit[i-1].next_found)};
+      assign loaded = {
+        g_unit[i-1].next_operand, REST_BITS'(g_unit[i-1].next_rest), FOUND_BITS'(g_unit[i-1].next_found)
+      };
     end
     always_ff @(posedge clk)
       if (en) {operand, rest, found} <= loads || ROUNDS == 1 ? loaded : {next_operand, next_rest, next_found};

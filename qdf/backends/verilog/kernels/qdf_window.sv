@@ -2,9 +2,9 @@
 
 // Slides a window over images of HEIGHT × WIDTH pixels, each of BEATS beats, through a ring buffer.
 //
-// For each position it makes PASSES passes over the window's taps, in row-major order. A pass gives every beat of each
-// tap or, if DEPTHWISE, pass p gives only beat p. An output beat holds TAP_ROWS × TAP_COLUMNS taps, which are each 1
-// or the whole kernel. Places outside the image read as FILL.
+// For each position it makes PASSES passes over the window's taps, in row-major order. A pixel's beats make GROUPS
+// equal parts, and each part in turn has its share of the passes. An output beat holds TAP_ROWS × TAP_COLUMNS taps,
+// which are each 1 or the whole kernel. Places outside the image read as FILL.
 //
 // Places are counted in beats from the start of the stream, as if padding were stored in the neighbouring rows and
 // images. A window starts once the stream has reached its last place or the image's end, and the stream may run DEPTH
@@ -23,7 +23,7 @@ module qdf_window #(
     parameter int OUT_ROWS = 5, OUT_COLUMNS = 6,
     parameter int TAP_ROWS = 1, TAP_COLUMNS = 1,
     parameter int PASSES = 2,
-    parameter bit DEPTHWISE = 0,
+    parameter int GROUPS = 1,
     parameter int DEPTH = 40, MARGIN = 0,
     parameter int LEAD_BITS = 8,
     parameter STYLE = "distributed",  // see qdf_ram
@@ -43,12 +43,12 @@ module qdf_window #(
   localparam int SPAN = (KERNEL_ROWS - 1) * ROW_DILATION * ROW + ((KERNEL_COLUMNS - 1) * COLUMN_DILATION + 1) * BEATS;
 
   // The loop nest, innermost first. The loop over images has no end.
-  localparam int BEAT = 0, KERNEL_COLUMN = 1, KERNEL_ROW = 2, COLUMN = 4, OUT_ROW = 5, LOOPS = 6;
+  localparam int BEAT = 0, KERNEL_COLUMN = 1, KERNEL_ROW = 2, COLUMN = 5, OUT_ROW = 6, LOOPS = 7;
   localparam int COUNTS[LOOPS] = '{
-      DEPTHWISE ? 1 : BEATS, KERNEL_COLUMNS / TAP_COLUMNS, KERNEL_ROWS / TAP_ROWS, PASSES, OUT_COLUMNS, OUT_ROWS
+      BEATS / GROUPS, KERNEL_COLUMNS / TAP_COLUMNS, KERNEL_ROWS / TAP_ROWS, PASSES / GROUPS, GROUPS, OUT_COLUMNS, OUT_ROWS
   };
   localparam int STRIDES[LOOPS+1] = '{
-      1, COLUMN_DILATION * BEATS, ROW_DILATION * ROW, int'(DEPTHWISE), COLUMN_STRIDE * BEATS, ROW_STRIDE * ROW, IMAGE
+      1, COLUMN_DILATION * BEATS, ROW_DILATION * ROW, 0, BEATS / GROUPS, COLUMN_STRIDE * BEATS, ROW_STRIDE * ROW, IMAGE
   };
 
   // How far the loops from `inner` to just inside `outer` have come when they all end.

@@ -12,12 +12,6 @@
 
 // -----
 
-%x = "test.op"() : () -> !qdf.int<1x1x1x4, [0, 3]>
-%y = qint.conv %x weights<[[[[1, 1]]], [[[1, 1]]]]> : !qdf.int<1x1x1x2, [0, 6]>
-// CHECK: an integer convolution is dense or depthwise
-
-// -----
-
 // The ends are 2·-4 - 3·3 and 2·3 - 3·-4.
 %x = "test.op"() : () -> !qdf.int<1x1x1x2, [-4, 3]>
 %y = qint.conv %x weights<[[[[2, -3]]]]> : !qdf.int<1x1x1x1, [-17, 17]>

@@ -162,3 +162,9 @@
 %x = "test.op"() : () -> !qdf.stream<2, [0, 1], 1>
 %y = qstream.recurrence %x stages<2> function<"root"> shift<0> : !qdf.stream<2, [0, 1], 1>
 // CHECK: a recurrence has from one stage to one for each bit
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x1x1x6, [0, 3], 2>
+%y = qstream.conv %x weights<[[[[1, 1, 1]]], [[[1, 1, 1]]]]> : !qdf.stream<1x1x1x2, [0, 9], 1>
+// CHECK: the lanes do not divide a group's channels

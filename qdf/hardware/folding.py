@@ -38,7 +38,14 @@ class Infeasible:
 
     engine: int | None = None
     kind: str = ""
-    amount: float = 0
+    excess: float = 0
+
+
+def overflow(used: Resources, capacity: Resources) -> Infeasible | None:
+    """The resource that overflows most."""
+    worst = int(np.argmax(np.divide(used.amounts, np.maximum(capacity.amounts, 1))))
+    excess = used.amounts[worst] - capacity.amounts[worst]
+    return Infeasible(kind=KINDS[worst], excess=excess) if excess > 0 else None
 
 
 def fold(
@@ -50,20 +57,20 @@ def fold(
     terms = [_engine_term(index, choices) for index, choices in enumerate(forms)]
     terms += [_link_term(link, forms, budget) for link in links]
     prices, limits = np.array((LUTS_PER + Resources(ff=FLIP_FLOP_PRICE)).amounts), np.array(capacity.amounts)
-    closest = None
-    for attempt in range(REPRICINGS):
+    misses: list[Infeasible] = []
+    rise = 2.0
+    for _ in range(REPRICINGS):
         picks = _cheapest(terms, prices)
         used = sum((term.amounts[pick] for term, pick in zip(terms, picks, strict=True)), np.zeros(len(KINDS)))
-        if (used <= limits).all():
+        if not (miss := overflow(Resources(*used), capacity)):
             return [choices[pick] for choices, pick in zip(forms, picks, strict=False)]
-        excess = used / np.maximum(limits, 1)
-        if closest is None or excess.max() < closest[0]:
-            closest = excess.max(), Infeasible(kind=KINDS[excess.argmax()], amount=used[excess.argmax()])
+        if misses and misses[-1].kind != miss.kind:
+            rise **= 0.6  # the last rise overshot
+        misses.append(miss)
         if used @ prices > limits @ prices:
             break  # even the cheapest design is worth more than the whole part
-        prices = prices * np.where(used > limits, 1 + 4 / (4 + attempt), 1)
-    assert closest is not None
-    return closest[1]
+        prices = prices * np.where(used > limits, rise, 1)
+    return min(misses, key=lambda miss: miss.excess / max(getattr(capacity, miss.kind), 1))
 
 
 def least_budget(

@@ -41,23 +41,23 @@ class FoldPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.clock_mhz <= 0 or self.fps is not None and self.fps <= 0:
             raise QdfError("the rate and the clock must be positive")
-        if not (devices := graph_of(op).devices):
-            return
-        # Buffers are sized after folding. If they overfill the part, fold again with room set aside for them.
-        usable, buffers = capacity(self.part), Resources()
-        for _ in range(ATTEMPTS):
-            problem = _Problem(devices)
-            forms, budget, limit = self._solve(problem, usable - buffers)
-            if not forms:
-                break
+        if graph_of(op).devices:
+            self._fold(ctx, op, Resources(), ATTEMPTS)
+
+    def _fold(self, ctx: Context, module: ModuleOp, buffers: Resources, attempts: int) -> None:
+        """Buffers are sized after folding. If they overfill the part, this folds again with room set aside for them."""
+        problem, usable = _Problem(graph_of(module).devices), capacity(self.part)
+        forms, budget, limit = self._solve(problem, usable - buffers)
+        if forms:
             problem.adopt(forms, budget)
-            trial = op.clone()
-            SizeBuffersPass().apply(ctx, trial)
-            folded, sized = _resources(op), _resources(trial)
-            if not (overflowing := overflow(sized, usable)):
-                break
-            buffers = Resources(*map(max, buffers.amounts, ((sized - folded) * 1.1).amounts))
-            forms, limit = [], overflowing
+            sized = module.clone()
+            SizeBuffersPass().apply(ctx, sized)
+            if overflowing := overflow(used := _resources(sized), usable):
+                if attempts == 1:
+                    raise self._refusal(problem, None, overflowing)
+                needed = (used - _resources(module)) * 1.1
+                self._fold(ctx, module, Resources(*map(max, buffers.amounts, needed.amounts)), attempts - 1)
+                return
         if limit and (self.fps or not forms):
             raise self._refusal(problem, budget if forms else None, limit)
 

@@ -13,24 +13,19 @@ from qdf.errors import QdfError
 from qdf.frontends.importer import import_model, load
 from qdf.frontends.inputs import Inputs
 from qdf.frontends.tail import Cut
-from qdf.passes.fold import FoldPass, capacity
+from qdf.hardware.parts import find_part
+from qdf.passes.fold import FoldPass
 from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
 
 
 def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass, cut: Cut | None = None) -> dict[str, Any]:
     """Returns the report."""
-    room = capacity(fold.part).rounded()
+    find_part(fold.part)  # before the work, and even if nothing is left to fold
     model = import_model(load(source), inputs, cut)
     legal = run_passes(LEGALIZE, model)
     design = run_passes(pipeline(fold)[len(LEGALIZE) :], legal)
     _require_device(graph_of(design))
     facts = report(graph_of(legal), graph_of(design), fold.part, fold.clock_mhz)
-    for kind, amount in facts["resources"].items():
-        if amount > room[kind]:
-            raise QdfError(
-                f"with its FIFOs, the design needs {amount:,} {kind.upper()} of the {room[kind]:,} that are usable",
-                "lower --fps, or choose a larger --part",
-            )
     files = {folder.MODEL: to_text(model), folder.DESIGN: to_text(design), folder.REPORT: folder.to_json(facts)}
     folder.Folder(destination).write(files | emit(graph_of(design)))
     return facts

@@ -12,7 +12,7 @@ from qdf.dialects.windowed import Convolution
 from qdf.errors import QdfError
 from qdf.hardware.folding import ANY_RATE
 from qdf.hardware.parts import Part
-from qdf.passes.fold import FoldPass, capacity
+from qdf.passes.fold import FoldPass
 from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
 from qdf.tools.summary import resources_line, table
 
@@ -37,7 +37,8 @@ def fit(legal: ModuleOp, part: Part) -> Iterator[str]:
     if not graph.devices:
         yield f"nothing would run on {part.name}"
     else:
-        yield problem or _verdict(report(graph_of(legal), graph, part.name, fold.clock_mhz)["resources"], part)
+        needed = resources_line(report(graph_of(legal), graph, part.name, fold.clock_mhz)["resources"])
+        yield problem or f"the model fits {part.name}: its smallest design takes {needed}"
     convolutions = [op for op in graph.walk() if isinstance(op, Convolution)]
     yield from _largest("weights", [(op.weights.array.size * weight_bits(op), layer_of(op)) for op in convolutions])
     buffers = [
@@ -46,13 +47,6 @@ def fit(legal: ModuleOp, part: Part) -> Iterator[str]:
         if isinstance(op, qstream.EngineOp)
     ]
     yield from _largest("buffers", buffers)
-
-
-def _verdict(needed: dict[str, int], part: Part) -> str:
-    room = capacity(part.name).rounded()
-    over = [f"the {room[kind]:,} {kind.upper()}" for kind, amount in needed.items() if amount > room[kind]]
-    verdict = f"does not fit {part.name}, beyond {' and '.join(over)} that are usable" if over else f"fits {part.name}"
-    return f"the model {verdict}: its smallest design takes {resources_line(needed)}"
 
 
 def _largest(what: str, memories: list[tuple[int, str]]) -> Iterator[str]:

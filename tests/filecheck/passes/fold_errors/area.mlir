@@ -9,5 +9,5 @@ qdf.graph (%x: !qdf.int<4096, [0, 4294967295]>) {
   qdf.return %y
 }
 // CHECK:      error: xczu3eg cannot reach 1,000,000 frames/s at 1 MHz; it reaches 500,000,
-// CHECK-SAME: and going faster needs {{[0-9,]+}} {{LUT of the 54,190|FF of the 141,120}} that are usable
+// CHECK-SAME: and going faster needs {{[0-9,]+}} {{LUT of the 56,448|FF of the 141,120}} that are usable
 // CHECK-NEXT: help: use --fps 500000 or less, or a larger --part

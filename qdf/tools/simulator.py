@@ -47,11 +47,10 @@ class Simulator:
             return evaluate(op, operands)
         ports = [port for port in ports_of(self.design) if port.partition == self.design.devices.index(op)]
         report = self.folder.json(REPORT)
-        patience = 4 * (report["latency_cycles"] + report["cycles_per_frame"]) + 1000
         with TemporaryDirectory() as scratch:
             for port, frames in zip(ports, operands, strict=False):
                 pack(frames.reshape(-1, port.stream.lanes), port.stream.range.bits).tofile(Path(scratch, port.name))
-            arguments = [scratch, len(operands[0]), patience, self.mode]
+            arguments = [scratch, len(operands[0]), self.mode, report["cycles_per_frame"], report["latency_cycles"]]
             arguments += [field for port in ports for field in (port.name, port.bytes, port.stream.beats)]
             command = [self._executable(), *map(str, arguments)]
             done = subprocess.run(command, cwd=self.folder.path / "rtl", capture_output=True, text=True)

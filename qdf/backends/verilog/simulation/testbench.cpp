@@ -1,10 +1,10 @@
 // Streams frames through one partition of qdf_top.
 //
-//   testbench FOLDER FRAMES PATIENCE MODE (PORT BYTES BEATS)...
+//   testbench FOLDER FRAMES MODE PERIOD LATENCY (PORT BYTES BEATS)...
 //
 // Each port's beats are in FOLDER/PORT. MODE is "plain"; "measure", which repeats the frames until the rate is steady;
-// or "stall", which pauses every port at random and checks that nothing follows the last frame. It gives up after
-// PATIENCE cycles without a beat, and prints the cycles per frame and the first frame's latency.
+// or "stall", which pauses every port at random and checks that nothing follows the last frame. From the expected
+// PERIOD and LATENCY it knows when to give up. It prints the cycles per frame and the first frame's latency.
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -42,9 +42,9 @@ struct Ends : std::vector<long> {
 };
 
 int main(int argc, char** argv) {
-  const std::string folder = argv[1], mode = argv[4];
+  const std::string folder = argv[1], mode = argv[3];
   const size_t frames = std::stoul(argv[2]), most_frames = mode == "measure" ? frames + 64 : frames;
-  const long patience = std::stol(argv[3]);
+  const long period = std::stol(argv[4]), patience = 4 * (period + std::stol(argv[5])) + 1000;
 
   VerilatedContext context;
   context.randReset(2);  // nothing may depend on a register that the reset leaves alone
@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
   for (auto& [name, port] : all) *(port.last ? port.ready : port.valid) = 0;
 
   std::vector<Port> inputs, outputs;
-  for (int i = 5; i + 2 < argc; i += 3) {
+  for (int i = 6; i + 2 < argc; i += 3) {
     Port port = all.at(argv[i]);
     port.name = argv[i], port.bytes = std::stoul(argv[i + 1]), port.beats_per_frame = std::stoul(argv[i + 2]);
     std::ifstream file(folder + "/" + port.name, std::ios::binary);
@@ -73,9 +73,10 @@ int main(int argc, char** argv) {
 
   std::mt19937 random;
   const auto pauses = [&](Port& port, long cycle) {
-    if (mode != "stall") return false;
-    if (cycle >= port.paused_until && random() % 4 == 0)  // mostly briefly, but at times for longer than a frame
-      port.paused_until = cycle + 1 + (random() % port.beats_per_frame ? random() % 3 : random() % (patience / 4));
+    if (mode == "stall" && port.moves) {  // after a beat: often briefly, and now and then for up to two frames
+      const bool long_pause = random() % (2 * port.beats_per_frame) == 0;
+      port.paused_until = cycle + (long_pause ? random() % (2 * period) : random() % 3 ? 0 : 1 + random() % 3);
+    }
     return cycle < port.paused_until;
   };
 
@@ -105,11 +106,11 @@ int main(int argc, char** argv) {
     clock(1);
 
     if (moved) last_beat = cycle, entered.note(inputs, cycle), left.note(outputs, cycle);
-    const bool idle = cycle - last_beat > patience;
+    const long idle = cycle - last_beat;
     if (mode == "measure" ? left.size() == most_frames || (left.size() >= frames && steady())
-                          : left.size() == frames && (mode == "plain" || idle))
+                          : left.size() == frames && (mode == "plain" || idle > period + 500))
       break;
-    if (idle) fail("no beat has moved since cycle " + std::to_string(last_beat));
+    if (idle > patience) fail("no beat has moved since cycle " + std::to_string(last_beat));
   }
 
   for (const Port& port : outputs) std::ofstream(folder + "/" + port.name, std::ios::binary) << port.beats;

@@ -89,6 +89,7 @@ class RandomNetwork(Network):
             image = tuple(-(-side // stride) for side in x.image)
         groups = x.channels if channels in (None, x.channels) and self.chance(0.2) else 1
         channels = channels or (x.channels * self.pick(1, 1, 1, 2) if groups > 1 else self.channels())
+        groups = np.gcd(x.channels, channels).item() if groups == 1 and self.chance(0.2) else groups
         weights = self.weights(channels, x.channels // groups, *attributes["kernel_shape"])
         y = self.Conv(x.name, weights, group=groups, **attributes)
         return Map(y if self.powers_of_two else self.batch_norm(y, channels), channels, image)

@@ -5,7 +5,7 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
-from qdf.dialects.core import DeviceOp, GraphOp, MoveOp
+from qdf.dialects.core import DeviceOp, GraphOp
 from qdf.dialects.host import HostOp
 from qdf.dialects.op import layer_of, users
 from qdf.dialects.types import IntType
@@ -48,10 +48,10 @@ def _cause(op: Operation) -> str | None:
         return op.reason.data
     if isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "f":
         return FLOAT_WEIGHTS
-    if isinstance(op, qnn.ApplyOp):
+    if isinstance(op, qnn.ApplyOp | qnn.SoftmaxOp):
         return "the device computes this function only where a quantizer follows it"
-    if isinstance(op, MoveOp) and isinstance(op.result.type, IntType):
-        return "the device cannot reorder a stream in this way"
+    if isinstance(op, qnn.TopOp):
+        return "the device ranks only a layer's own result, and at most 16 elements of it"
     return None
 
 

@@ -45,7 +45,6 @@ class IntegerConvolution(Padded, Convolution):
     def verify_(self) -> None:
         require(self.weights.array.dtype.kind == "i", "the weights are not integers")
         super().verify_()
-        require(self.groups == 1 or self.depthwise, "an integer convolution is dense or depthwise")
 
 
 class IntegerPooling(Padded, Pooling):

@@ -5,6 +5,7 @@ Whatever is left of it after streamlining runs on the host.
 """
 
 from collections.abc import Callable
+from math import prod
 from typing import ClassVar
 
 import numpy as np
@@ -167,15 +168,37 @@ class Rowwise(TensorOp):
 
 @irdl_op_definition
 class NormalizeOp(Rowwise):
-    """x / √(mean(x²) + epsilon), after subtracting the mean if `centred`. Layer, group and RMS norms are all this."""
+    """x / √(mean(x²) + epsilon), after subtracting the mean if `centred`. Layer, group and RMS norms are all this.
+
+    With `groups`, the operand is images, and each mean is over all the pixels of one group of channels.
+    """
 
     name = "qnn.normalize"
     epsilon = prop_def(NUMBER)
     centred = prop_def(INTEGER, default_value=ValueAttr(1))
+    groups = opt_prop_def(INTEGER)
+
+    @property
+    def size(self) -> int:
+        """How many elements a mean is over."""
+        shape = shape_of(self.source)
+        return shape[-1] if self.groups is None else prod(shape[1:]) // self.groups.data
 
     def evaluate(self, *operands: Array) -> Array:
-        rows = operands[0] - self.centred.data * operands[0].mean(axis=-1, keepdims=True)
-        return rows / np.sqrt(np.square(rows).mean(axis=-1, keepdims=True) + self.epsilon.data)
+        x, axes = operands[0], (-1,)
+        if self.groups is not None:
+            x, axes = x.reshape(*x.shape[:-1], self.groups.data, -1), (2, 3, 5)
+        x = x - self.centred.data * x.mean(axis=axes, keepdims=True)
+        return (x / np.sqrt(np.square(x).mean(axis=axes, keepdims=True) + self.epsilon.data)).reshape(operands[0].shape)
+
+    def verify_(self) -> None:
+        if self.groups is not None:
+            shape, groups = shape_of(self.source), self.groups.data
+            require(
+                len(shape) == 4 and groups > 0 and shape[3] % groups == 0,
+                "the groups do not divide an image's channels",
+            )
+        super().verify_()
 
 
 @irdl_op_definition

@@ -76,7 +76,8 @@ class Trace:
 
     def require_outputs(self, expected: Sequence[Array], stage: str, tolerance: float) -> None:
         for name, got, want in zip(self.graph.outputs.data, self.outputs, expected, strict=True):
-            same = np.allclose(got, want, rtol=0, atol=tolerance * (np.abs(want).max() or 1), equal_nan=True)
+            error = tolerance * (np.abs(want).max(initial=0) or 1)
+            same = got.shape == want.shape and np.allclose(got, want, rtol=0, atol=error, equal_nan=True)
             _require(same, stage, f'the output "{name}"')
 
 

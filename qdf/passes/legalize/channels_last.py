@@ -5,6 +5,7 @@ the rules end.
 """
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -23,7 +24,8 @@ from qdf.passes.rewriting import PatternPass
 def follows_layer(value: SSAValue) -> bool:
     pending, seen = [value], set()
     while pending:
-        if isinstance(op := pending.pop().owner, Windowed):
+        op = pending.pop().owner
+        if isinstance(op, Windowed) or isinstance(op, qnn.NormalizeOp) and op.groups:
             return True
         if isinstance(op, qnn.Elementwise | MoveOp) and op not in seen:
             seen.add(op)
@@ -134,6 +136,25 @@ class AbsorbIntoWeights(RewritePattern):
         rewriter.replace(op, op.rebuilt([flat.result], op.result.type, weights=weights))
 
 
+class NormalizeGroupsInPlace(RewritePattern):
+    """normalize(L(x)) = L(normalize(x, groups)), where each row of L(x) is all the pixels of one group of channels."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: qnn.NormalizeOp, rewriter: PatternRewriter, /) -> None:
+        if op.groups or not (chain := chain_into(op.source)) or len(shape := shape_of(chain[0].source)) != 4:
+            return
+        groups, spare = divmod(prod(shape[1:]), op.size)
+        if spare or not groups or shape[3] % groups or not follows_layer(op.source):
+            return
+        order = element_order(chain).reshape(-1, op.size)
+        owners = order // prod(shape[1:]) * groups + order % shape[3] // (shape[3] // groups)
+        if (owners == owners[:, :1]).all():
+            x = rewriter.insert(op.rebuilt([chain[0].source], chain[0].source.type, groups=groups)).result
+            for link in chain:
+                x = rewriter.insert(link.rebuilt([x], link.result.type)).result
+            rewriter.replace(op, [], [x])
+
+
 class TransposeInOrderIsReshape(RewritePattern):
     """A transpose that moves only axes of size 1 is a reshape."""
 
@@ -170,7 +191,14 @@ class SimplestReordering(RewritePattern):
         rewriter.replace(op, ReshapeOp.to(x, shape_of(op.result)))
 
 
-_MOVES = [SinkThroughElementwise(), SinkThroughTake(), RiseTowardInputs(), RiseThroughBroadcast(), CancelInverses()]
+_MOVES = [
+    SinkThroughElementwise(),
+    SinkThroughTake(),
+    RiseTowardInputs(),
+    RiseThroughBroadcast(),
+    NormalizeGroupsInPlace(),
+    CancelInverses(),
+]
 
 
 @dataclass(frozen=True)

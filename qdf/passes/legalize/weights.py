@@ -1,4 +1,4 @@
-"""Brings weights into the form that the device multiplies by: integers, dense or depthwise."""
+"""Brings weights into the form that the device multiplies by: integers."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qnn
+from qdf.dialects.core import TakeOp
 from qdf.passes.constants import common_unit, in_units
 from qdf.passes.rewriting import PatternPass
 
@@ -27,21 +28,18 @@ class FactorOutScale(RewritePattern):
             rewriter.replace(op, [integers, qnn.AffineOp.of([integers.result], op.result.type, scale=unit)])
 
 
-class ExpandGroups(RewritePattern):
-    """A grouped convolution is a dense one with block-diagonal weights."""
+class RepeatChannels(RewritePattern):
+    """With several outputs for each input channel, a convolution is a depthwise one of the repeated channels."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.ConvOp, rewriter: PatternRewriter, /) -> None:
-        if op.groups == 1 or op.depthwise:
-            return
-        weights = op.weights.array
-        outputs, inputs = len(weights), weights.shape[-1]
-        on_diagonal = np.arange(outputs)[:, None] * op.groups // outputs == np.arange(op.groups * inputs) // inputs
-        dense = np.tile(weights, op.groups) * on_diagonal[:, None, None, :]
-        rewriter.replace(op, op.rebuilt([op.source], op.result.type, weights=dense))
+        outputs, *_, inputs = op.weights.array.shape
+        if inputs == 1 and 1 < op.groups < outputs:
+            repeated = TakeOp.to(op.source, 3, np.arange(op.groups).repeat(outputs // op.groups))
+            rewriter.replace(op, [repeated, op.rebuilt([repeated.result], op.result.type)])
 
 
 @dataclass(frozen=True)
 class LegalizeWeightsPass(PatternPass):
     name = "qnn-legalize-weights"
-    GROUPS = [[FactorOutScale(), ExpandGroups()]]
+    GROUPS = [[FactorOutScale(), RepeatChannels()]]

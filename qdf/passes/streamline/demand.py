@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from qdf.dialects import qnn
 from qdf.dialects.core import MoveOp, TensorOp
 from qdf.dialects.op import users
-from qdf.dialects.types import IntType, range_of, shape_of
+from qdf.dialects.types import IntType, range_of
 from qdf.passes.streamline.expressions import HUGE, enclose, is_unary
 
 LEAST_DEVIATION = 2.0**-10
@@ -98,8 +98,8 @@ def magnitude(value: SSAValue) -> float:
             lo, hi = enclose(op, [(np.array(a, float), np.array(b, float)) for a, b in map(bounds, op.operands)])
             return float(lo.min()), float(hi.max())
         if isinstance(op, qnn.Rowwise):
-            most = 1 if isinstance(op, qnn.SoftmaxOp) else shape_of(op.source)[-1] ** 0.5
-            return (-HUGE, HUGE) if isinstance(op, qnn.TopOp) else (-most, most)
+            most = op.size**0.5 if isinstance(op, qnn.NormalizeOp) else 1 if isinstance(op, qnn.SoftmaxOp) else HUGE
+            return -most, most
         most = _gain(op, 0) * max(map(abs, bounds(op.operands[0]))) if isinstance(op, TensorOp) else HUGE
         return -most, most
 

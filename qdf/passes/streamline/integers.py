@@ -73,6 +73,17 @@ class Integers:
         sums = emit(self.rewriter, qint.ConvOp.of([flat], integer((1, 1, prod(rows), 1), WIDEST), weights=ones))
         return self.reshape(sums, (*rows, 1))
 
+    def group_sums(self, x: SSAValue, groups: int) -> SSAValue:
+        """[images, 1, 1, groups], over all the pixels."""
+        images, height, width, channels = shape_of(x)
+        if height * width > 1:
+            result, window = integer((images, 1, 1, channels), WIDEST), Window((height, width))
+            x = emit(self.rewriter, qint.PoolOp.of([x], result, kind="sum", window=window))
+        if channels == groups:
+            return x
+        ones = np.ones((groups, 1, 1, channels // groups), int)
+        return emit(self.rewriter, qint.ConvOp.of([x], integer((images, 1, 1, groups), WIDEST), weights=ones))
+
     def row_maxima(self, x: SSAValue) -> SSAValue:
         """A pool cannot compare the lanes of a beat, so it runs twice: along a row of short pixels, then across one."""
         *rows, size = shape_of(x)
@@ -86,6 +97,9 @@ class Integers:
         return self.reshape(x, (*rows, 1))
 
     def spread(self, x: SSAValue, shape: Shape) -> SSAValue:
+        """Each row's, or each group's, value for all its elements."""
+        if (groups := shape_of(x)[-1]) > 1:
+            x = self.take(x, len(shape) - 1, np.arange(groups).repeat(shape[-1] // groups))
         return x if shape == shape_of(x) else self.rewriter.insert(BroadcastOp.to(x, shape)).result
 
     def reshape(self, x: SSAValue, shape: Shape) -> SSAValue:

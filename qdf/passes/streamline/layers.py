@@ -87,7 +87,7 @@ class ConvolveIntegers(RewritePattern):
         weights = op.weights.array
         if not (form := Form.of(op.source)) or weights.dtype.kind != "i":
             return
-        if not (op.depthwise or op.groups == 1 and not channel_groups(form)):
+        if op.groups == 1 and channel_groups(form):
             return
         if not form.is_per_channel:
             form = form.single(rewriter, op.source, per_channel=op.depthwise)
@@ -98,7 +98,8 @@ class ConvolveIntegers(RewritePattern):
                 form, fill = form.fixed_point(rewriter, op.source), 0
                 scale = form.scale.ravel()
             else:
-                weights, scale = weights * in_units(scale, unit), unit
+                multiples = in_units(scale, unit).reshape(op.groups, 1, 1, -1)
+                weights, scale = weights * multiples.repeat(len(weights) // op.groups, axis=0), unit
         result = integer(shape_of(op.result), WIDEST)
         held = op.weights if weights is op.weights.array else weights
         conv = qint.ConvOp.of([form.term], result, weights=held, window=op.window, fill=fill)

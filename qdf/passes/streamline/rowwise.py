@@ -33,16 +33,17 @@ class NormalizeIntegers(RewritePattern):
     def match_and_rewrite(self, op: qnn.NormalizeOp, rewriter: PatternRewriter, /) -> None:
         if not (form := Form.of(op.source)) or not feeds_device(op.result):
             return
-        form, ints, size = on_one_scale(form, op, rewriter, bool(op.centred.data)), Integers(rewriter), form.shape[-1]
+        ignores_shifts = bool(op.centred.data) and (not op.groups or form.bias.size == 1)
+        form, ints, size = on_one_scale(form, op, rewriter, ignores_shifts), Integers(rewriter), op.size
         deviations, unit = form.term, form.scale.item() or 1.0
         if op.centred.data:
-            deviations, finer = _deviations(form.term, ints)
+            deviations, finer = _deviations(form.term, op, ints)
             unit /= finer
         finest = resolution(op.result, sqrt(size))
         precision = ceil(log2(sqrt(size) / finest))
 
         drop = max(2 * bits_of(deviations) + size.bit_length() - ROOM, 0)
-        squares = ints.row_sums(ints.multiply(deviations, deviations, drop))
+        squares = _sums(ints.multiply(deviations, deviations, drop), op, ints)
         epsilon = op.epsilon.data * size / unit**2 / 2**drop
         room = ROOM - ceil(log2(range_of(squares).hi + epsilon + 1))
         up = max(min(precision - int(log2(max(epsilon, 1))), room), 0)
@@ -59,9 +60,13 @@ class NormalizeIntegers(RewritePattern):
         rewriter.replace(op, Form.sum([(result, np.array(scale * 2**lost))], np.zeros(())).op())
 
 
-def _deviations(x: SSAValue, ints: Integers) -> tuple[SSAValue, int]:
+def _sums(x: SSAValue, op: qnn.NormalizeOp, ints: Integers) -> SSAValue:
+    return ints.group_sums(x, op.groups.data) if op.groups else ints.row_sums(x)
+
+
+def _deviations(x: SSAValue, op: qnn.NormalizeOp, ints: Integers) -> tuple[SSAValue, int]:
     """k · (x − mean), and k: the row's length, which makes it exact, unless x is wide already."""
-    size, sums = shape_of(x)[-1], ints.row_sums(x)
+    size, sums = op.size, _sums(x, op, ints)
     if bits_of(sums) <= 40:
         return ints.linear((x, size), (ints.spread(sums, shape_of(x)), -1)), size
     finer = 1 << max(40 - bits_of(x), 0)

@@ -37,7 +37,8 @@ class StepFunction:
     def is_too_fine(self) -> bool:
         """Past 12 bits, a line that is proven equal seldom fits 63 bits, and a table for each channel fills the part."""
         steps = int(np.ptp(self.ends))
-        return prod(self.ends.shape[1:]) * steps > (MOST_THRESHOLDS if steps < 2**12 else 2**16 - 1)
+        most = MOST_THRESHOLDS if steps < 2**12 else 2**16 - 1 if self.domain.bits <= 24 else 0
+        return prod(self.ends.shape[1:]) * steps > most
 
     def emit(self, rewriter: PatternRewriter) -> SSAValue | None:
         """Nothing, if the function is too wild for its steps to be listed."""

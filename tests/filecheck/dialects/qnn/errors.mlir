@@ -103,3 +103,15 @@
 %x = "test.op"() : () -> !qdf.real<1x2x2x1>
 %y = qnn.pool %x kind<"sum"> window<kernel = 2> : !qdf.real<1x1x1x1>
 // CHECK: each field of a window is a pair of integers
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<1x1x1x3>
+%y = qnn.normalize %x epsilon<0.5> groups<2> : !qdf.real<1x1x1x3>
+// CHECK: the groups do not divide an image's channels
+
+// -----
+
+%x = "test.op"() : () -> !qdf.real<2>
+%y = qnn.apply %x function<"gamma"> : !qdf.real<2>
+// CHECK: the function is not one of atan, cos,

@@ -242,3 +242,32 @@ qdf.graph (%x: !qdf.real<1x2x1x6>) {
 // CHECK-NEXT:   qnn.pool
 // CHECK-NEXT:   qdf.take %p axis<3> indices<[0, 3, 1, 4, 2, 5]>
 // CHECK-NEXT:   qdf.return
+
+// -----
+
+// NormalizeGroupsInPlace: PyTorch's group norm needs no transposes.
+qdf.graph (%x: !qdf.real<1x3x1x4>) {
+  %p = qnn.pool %x kind<"max"> : !qdf.real<1x3x1x4>
+  %t = qdf.transpose %p order<[0, 3, 1, 2]> : !qdf.real<1x4x3x1>
+  %g = qdf.reshape %t : !qdf.real<1x2x6>
+  %n = qnn.normalize %g epsilon<0.5> : !qdf.real<1x2x6>
+  %b = qdf.reshape %n : !qdf.real<1x4x3x1>
+  %y = qdf.transpose %b order<[0, 2, 3, 1]> : !qdf.real<1x3x1x4>
+  qdf.return %y
+}
+// CHECK:      qdf.graph
+// CHECK-NEXT:   qnn.pool
+// CHECK-NEXT:   qnn.normalize %p epsilon<0.5> groups<2> : !qdf.real<1x3x1x4>
+// CHECK-NEXT:   qdf.return
+
+// -----
+
+// Not rows that mix the groups.
+qdf.graph (%x: !qdf.real<1x3x1x4>) {
+  %p = qnn.pool %x kind<"max"> : !qdf.real<1x3x1x4>
+  %g = qdf.reshape %p : !qdf.real<1x2x6>
+  %y = qnn.normalize %g epsilon<0.5> : !qdf.real<1x2x6>
+  qdf.return %y
+}
+// CHECK: qdf.graph
+// CHECK:   %y = qnn.normalize %g epsilon<0.5> : !qdf.real<1x2x6>

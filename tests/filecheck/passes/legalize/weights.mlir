@@ -34,33 +34,24 @@ qdf.graph (%x: !qdf.real<1x1x1x2>) {
 
 // -----
 
-// ExpandGroups: two groups of two inputs.
-qdf.graph (%x: !qdf.real<1x1x1x4>) {
-  %y = qnn.conv %x weights<[[[[1, 2]]], [[[3, 4]]]]> : !qdf.real<1x1x1x2>
-  qdf.return %y
-}
-// CHECK:               qdf.graph
-// CHECK-NEXT{LITERAL}:   %y = qnn.conv %x weights<[[[[1, 2, 0, 0]]], [[[0, 0, 3, 4]]]]> : !qdf.real<1x1x1x2>
-// CHECK-NEXT:            qdf.return %y
-
-// -----
-
-// Two outputs for each input are groups too.
+// RepeatChannels: two outputs for each input.
 qdf.graph (%x: !qdf.real<1x1x1x2>) {
   %y = qnn.conv %x weights<[[[[1]]], [[[2]]], [[[3]]], [[[4]]]]> : !qdf.real<1x1x1x4>
   qdf.return %y
 }
 // CHECK:               qdf.graph
-// CHECK-NEXT{LITERAL}:   %y = qnn.conv %x weights<[[[[1, 0]]], [[[2, 0]]], [[[0, 3]]], [[[0, 4]]]]> : !qdf.real<1x1x1x4>
-// CHECK-NEXT:            qdf.return %y
+// CHECK-NEXT:            = qdf.take %x axis<3> indices<[0, 0, 1, 1]>
+// CHECK-NEXT{LITERAL}:   weights<[[[[1]]], [[[2]]], [[[3]]], [[[4]]]]> : !qdf.real<1x1x1x4>
+// CHECK-NEXT:            qdf.return
 
 // -----
 
-// Not a depthwise convolution.
-qdf.graph (%x: !qdf.real<1x1x1x2>) {
-  %y = qnn.conv %x weights<[[[[1]]], [[[2]]]]> : !qdf.real<1x1x1x2>
+// Not groups of several inputs, nor a convolution that is depthwise already.
+qdf.graph (%x: !qdf.real<1x1x1x4>) {
+  %g = qnn.conv %x weights<[[[[1, 2]]], [[[3, 4]]]]> : !qdf.real<1x1x1x2>
+  %y = qnn.conv %g weights<[[[[1]]], [[[2]]]]> : !qdf.real<1x1x1x2>
   qdf.return %y
 }
-// CHECK:               qdf.graph
-// CHECK-NEXT{LITERAL}:   %y = qnn.conv %x weights<[[[[1]]], [[[2]]]]> : !qdf.real<1x1x1x2>
-// CHECK-NEXT:            qdf.return %y
+// CHECK:      qdf.graph
+// CHECK-NEXT:   %g = qnn.conv %x
+// CHECK-NEXT:   %y = qnn.conv %g

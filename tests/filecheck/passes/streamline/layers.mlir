@@ -92,16 +92,15 @@ qdf.graph (%x: !qdf.int<1x1x1x2, [0, 3]>) {
 
 // -----
 
-// Nor in groups.
+// In groups, related scales go into the weights of their own group.
 qdf.graph (%x: !qdf.int<1x1x1x4, [0, 3]>) {
-  %r = qnn.dequantize %x scales<[0.5]> : !qdf.real<1x1x1x4>
+  %r = qnn.dequantize %x scales<[[0.5, 0.5, 1.0, 0.5]]> : !qdf.real<1x1x1x4>
   %y = qnn.conv %r weights<[[[[1, 2]]], [[[3, 4]]]]> : !qdf.real<1x1x1x2>
   qdf.return %y
 }
 // CHECK:               qdf.graph
-// CHECK-NEXT:            %r = qnn.dequantize %x scales<[0.5]> : !qdf.real<1x1x1x4>
-// CHECK-NEXT{LITERAL}:   %y = qnn.conv %r weights<[[[[1, 2]]], [[[3, 4]]]]> : !qdf.real<1x1x1x2>
-// CHECK-NEXT:            qdf.return %y
+// CHECK-NEXT{LITERAL}:   %0 = qint.conv %x weights<[[[[1, 2]]], [[[6, 4]]]]> : !qdf.int<1x1x1x2, [0, 30]>
+// CHECK-NEXT:            %y = qnn.dequantize %0 scales<[0.5]>
 
 // -----
 

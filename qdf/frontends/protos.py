@@ -23,10 +23,6 @@ def domain_of(entry: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
     return "" if entry.domain == "ai.onnx" else entry.domain
 
 
-def is_standard(node: onnx.NodeProto) -> bool:
-    return not domain_of(node)
-
-
 def attributes(node: onnx.NodeProto) -> dict[str, Any]:
     values = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
     return {name: value.decode() if isinstance(value, bytes) else value for name, value in values.items()}

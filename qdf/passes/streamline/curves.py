@@ -10,7 +10,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from qdf.dialects import qnn
 from qdf.dialects.types import range_of
 from qdf.hardware.integers import Array, Range
-from qdf.passes.streamline.demand import feeds_quantizer, needs_form
+from qdf.passes.streamline.demand import can_be_approximate, feeds_quantizer, needs_form
 from qdf.passes.streamline.form import Form, resolution
 from qdf.passes.streamline.integers import Integers
 
@@ -26,6 +26,8 @@ class ApproximateCurve(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.ApplyOp, rewriter: PatternRewriter, /) -> None:
         if not ((form := Form.of(op.source)) and needs_form(op.result) and feeds_quantizer(op.result)):
+            return
+        if not can_be_approximate(op.result):
             return
         lo, hi = form.bounds
         if not np.isfinite(samples := op.evaluate(np.linspace(lo, hi, 1025))).all():

@@ -1,16 +1,16 @@
 """What the ops downstream ask of a real value. They are still real ops themselves, since they wait for it."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, SSAValue, Use
 
 from qdf.dialects import qnn
 from qdf.dialects.core import MoveOp, TensorOp
 from qdf.dialects.op import users
 from qdf.dialects.types import IntType, range_of
 from qdf.passes.streamline.expressions import HUGE, enclose, is_unary
+from qdf.passes.streamline.recursion import recurse
 
 LEAST_DEVIATION = 2.0**-10
 """A norm whose input is in fixed point is as exact as promised for rows that vary by this much of its range."""
@@ -35,6 +35,11 @@ def _is_layer(op: Operation) -> bool:
     return isinstance(op, qnn.PoolOp) or isinstance(op, qnn.ConvOp) and op.weights.array.dtype.kind == "i"
 
 
+def can_be_approximate(value: SSAValue) -> bool:
+    """Whether some precision is known to be enough. If not, a curve, a norm or a softmax stays on the host."""
+    return finest_step(value) > 0
+
+
 def feeds_device(value: SSAValue) -> bool:
     """Whether it is more than the model's tail. Past the last quantizer, a softmax or a curve begins that tail."""
     cheap = qnn.AffineOp | qnn.ClampOp | qnn.LeakyReluOp | qnn.Binary | qnn.NormalizeOp | MoveOp
@@ -56,20 +61,24 @@ def needs_form(value: SSAValue) -> bool:
 
 
 def finest_step(value: SSAValue) -> float:
-    """The least change of the value that can move a quantizer by a whole step; infinite if that is not known."""
+    """The least change of the value that can move a quantizer by a whole step.
 
-    @cache
-    def step(value: SSAValue) -> float:
-        return min((through(use.operation, use.index) for use in value.uses), default=np.inf)
+    It is infinite if no quantizer reads the value, and zero if a slope on the way has no bound.
+    """
 
-    def through(op: Operation, index: int) -> float:
-        if isinstance(op, qnn.Quantizer):
+    def results(value: SSAValue) -> list[SSAValue]:
+        return [op.result for op in users(value) if isinstance(op, TensorOp) and not isinstance(op, qnn.Quantizer)]
+
+    def through(use: Use, steps: Mapping[SSAValue, float]) -> float:
+        if isinstance(op := use.operation, qnn.Quantizer):
             return op.step
-        if not isinstance(op, TensorOp) or step(op.result) == np.inf:
+        if not isinstance(op, TensorOp) or steps[op.result] == np.inf or not (gain := _gain(op, use.index)):
             return np.inf
-        return step(op.result) / gain if 0 < (gain := _gain(op, index)) < HUGE else np.inf
+        return steps[op.result] / gain if gain < HUGE else 0
 
-    return step(value)
+    return recurse(
+        value, results, lambda value, steps: min((through(use, steps) for use in value.uses), default=np.inf)
+    )
 
 
 def _gain(op: TensorOp, index: int) -> float:
@@ -89,18 +98,23 @@ def _gain(op: TensorOp, index: int) -> float:
 def magnitude(value: SSAValue) -> float:
     """A bound on a value, whether or not it is streamlined yet."""
 
-    @cache
-    def bounds(value: SSAValue) -> tuple[float, float]:
+    def operands(value: SSAValue) -> Sequence[SSAValue]:
+        known = isinstance(value.type, IntType) or isinstance(value.owner, qnn.Rowwise)
+        return op.operands if isinstance(op := value.owner, TensorOp) and not known else ()
+
+    def bounds(value: SSAValue, known: Mapping[SSAValue, tuple[float, float]]) -> tuple[float, float]:
         op = value.owner
         if isinstance(value.type, IntType):
             return range_of(value).lo, range_of(value).hi
         if isinstance(op, qnn.Elementwise):
-            lo, hi = enclose(op, [(np.array(a, float), np.array(b, float)) for a, b in map(bounds, op.operands)])
+            lo, hi = enclose(
+                op, [(np.array(a, float), np.array(b, float)) for a, b in map(known.__getitem__, op.operands)]
+            )
             return float(lo.min()), float(hi.max())
         if isinstance(op, qnn.Rowwise):
             most = op.size**0.5 if isinstance(op, qnn.NormalizeOp) else 1 if isinstance(op, qnn.SoftmaxOp) else HUGE
             return -most, most
-        most = _gain(op, 0) * max(map(abs, bounds(op.operands[0]))) if isinstance(op, TensorOp) else HUGE
+        most = _gain(op, 0) * max(map(abs, known[op.operands[0]])) if isinstance(op, TensorOp) else HUGE
         return -most, most
 
-    return max(map(abs, bounds(value)))
+    return max(map(abs, recurse(value, operands, bounds)))

@@ -1,13 +1,15 @@
 """Elementwise ops as functions of one tensor. Exporters spell SiLU and GELU as diamonds, whose arms meet again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
+from qdf.dialects.functions import CURVES
 from qdf.hardware.integers import Array
+from qdf.passes.streamline.recursion import recurse
 
 Interval = tuple[Array, Array]
 HUGE = 1e100
@@ -16,11 +18,17 @@ HUGE = 1e100
 
 def root(value: SSAValue) -> SSAValue:
     """The one tensor that the value is an elementwise function of. That may be the value itself."""
-    while isinstance(op := value.owner, qnn.Function):
-        value = op.source
-    if isinstance(op, qnn.DequantizeOp) and len(op.terms) == 1:
-        return op.terms[0]
-    return shared if isinstance(op, qnn.Binary) and (shared := root(op.lhs)) is root(op.rhs) else value
+
+    def operands(value: SSAValue) -> Sequence[SSAValue]:
+        return op.operands if isinstance(op := value.owner, qnn.Function | qnn.Binary) else ()
+
+    def shared(value: SSAValue, roots: Mapping[SSAValue, SSAValue]) -> SSAValue:
+        if isinstance(op := value.owner, qnn.DequantizeOp) and len(op.terms) == 1:
+            return op.terms[0]
+        found = {roots[operand] for operand in operands(value)}
+        return found.pop() if len(found) == 1 else value
+
+    return recurse(value, operands, shared)
 
 
 def is_unary(op: Operation) -> bool:
@@ -28,10 +36,17 @@ def is_unary(op: Operation) -> bool:
     return isinstance(op, qnn.Function) or isinstance(op, qnn.Binary) and root(op.lhs) is root(op.rhs)
 
 
+def evaluate(op: qnn.Elementwise, operands: Iterable[Array]) -> Array:
+    """A proven range is wider than the true one, and may leave a curve's domain. The curve is level out there."""
+    least = CURVES[op.function.data].least if isinstance(op, qnn.ApplyOp) else -HUGE
+    with np.errstate(all="ignore"):
+        return op.evaluate(*(np.clip(operand, least, HUGE) for operand in operands))
+
+
 def enclose(op: qnn.Elementwise, operands: Sequence[Interval]) -> Interval:
     """Bounds on the result, wherever the operands lie within theirs."""
     with np.errstate(all="ignore"):
-        corners = np.stack(np.broadcast_arrays(*(op.evaluate(*corner) for corner in product(*operands))))
+        corners = np.stack(np.broadcast_arrays(*(evaluate(op, corner) for corner in product(*operands))))
         lo, hi = corners.min(axis=0), corners.max(axis=0)
         if isinstance(op, qnn.Function) and not op.monotone:
             ((start, end),) = operands
@@ -64,9 +79,8 @@ class Expression:
 
     def at(self, starts: Sequence[Array]) -> Array:
         values = dict(zip(self.starts, starts, strict=True))
-        with np.errstate(all="ignore"):
-            for op in self.ops:
-                values[op.result] = op.evaluate(*(values[operand] for operand in op.operands))
+        for op in self.ops:
+            values[op.result] = evaluate(op, (values[operand] for operand in op.operands))
         return values[self.ops[-1].result]
 
     def over(self, starts: Sequence[Interval]) -> Interval:

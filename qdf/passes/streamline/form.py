@@ -25,12 +25,15 @@ STEP_BITS = 25
 itself for the last sum, and the other half for sixteen such values in a row."""
 SIGNIFICANT_BITS = 32
 """Of a fixed-point value that feeds no quantizer."""
+STEEP_BITS = 48
+"""Of one that reaches a quantizer through a function with no bound on its slope."""
 
 
 def resolution(value: SSAValue, magnitude: float) -> float:
     """The unit of a value in fixed point."""
-    step = finest_step(value)
-    return step * 2.0**-STEP_BITS if np.isfinite(step) else magnitude * 2.0**-SIGNIFICANT_BITS
+    if 0 < (step := finest_step(value)) < np.inf:
+        return step * 2.0**-STEP_BITS
+    return magnitude * 2.0 ** -(SIGNIFICANT_BITS if step else STEEP_BITS)
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,10 @@ class Form:
         lowest, highest = (sum((pick(*pair) for pair in ends), self.bias) for pick in (np.minimum, np.maximum))
         return float(lowest.min()), float(highest.max())
 
+    @property
+    def magnitude(self) -> float:
+        return max(map(abs, self.bounds))
+
     def affine(self, scale: Array, bias: Array) -> "Form":
         return Form.sum([(term, own * scale) for term, own in self.terms.items()], self.bias * scale + bias)
 
@@ -104,7 +111,7 @@ class Form:
         if unit is None:
             return None
         multipliers = in_units(tables, unit)
-        if len(self.terms) == 1 and ((multipliers == 1) | (unit == 0)).all():
+        if len(self.terms) == 1 and unit.any() and ((multipliers == 1) | (unit == 0)).all():
             return Form.sum([(self.term, unit)], self.bias)
         result = integer(self.shape, WIDEST)
         op = qint.ScaleOp.of(list(self.terms), result, multipliers=multipliers, drops=(0,) * len(tables))
@@ -116,13 +123,15 @@ class Form:
         """The value, clamped, as one term on one scale and with no bias: exact, or fine enough for its readers."""
         constants = np.concatenate([c.ravel() for c in (*self.terms.values(), self.bias, np.array([lo, hi]))])
         exact = common_unit(constants[None, np.isfinite(constants)], LARGEST_MULTIPLE)
-        unit = (resolution(value, max(map(abs, self.bounds))) if exact is None else float(exact[0])) or 1.0
+        unit = (resolution(value, self.magnitude) if exact is None else float(exact[0])) or 1.0
         clamp = Range(*(round(min(max(end / unit, WIDEST.lo), WIDEST.hi)) for end in (lo, hi)))
         steps = self.affine(np.array(1 / unit), np.array(0.5)).floored(rewriter, clamp, exact_bits=1)
         return Form.sum([(steps, np.array(unit))], np.zeros(()))
 
     def single(self, rewriter: PatternRewriter, value: SSAValue, per_channel: bool = True) -> "Form":
-        return self.merged(rewriter, per_channel) or self.fixed_point(rewriter, value)
+        merged = self.merged(rewriter, per_channel)
+        # Channels share one range. A narrow part beside a wide one would seem huge, and coarsen all that follows.
+        return merged if merged and merged.magnitude <= 2**8 * self.magnitude else self.fixed_point(rewriter, value)
 
     def floored(self, rewriter: PatternRewriter, clamp: Range, exact_bits: int, ties_to_even: bool = False) -> SSAValue:
         """The value rounded down and clamped, after an error of at most 2^-exact_bits."""

@@ -27,7 +27,12 @@ class Integers:
     rewriter: PatternRewriter
 
     def linear(
-        self, *terms: tuple[SSAValue, int], bias: int | Array = 0, shift: int = 0, clamp: Range = WIDEST
+        self,
+        *terms: tuple[SSAValue, int],
+        bias: int | Array = 0,
+        shift: int = 0,
+        clamp: Range = WIDEST,
+        ties_to_even: bool = False,
     ) -> SSAValue:
         """(Σ multiplier · term + bias) >> shift, clamped."""
         values, multipliers = zip(*terms, strict=True)
@@ -37,7 +42,14 @@ class Integers:
         tables = {"multipliers": np.reshape(multipliers, (-1, 1, 1)), "bias": as_table(np.asarray(bias), shape)}
         return emit(
             self.rewriter,
-            qint.ScaleOp.of(values, integer(shape, clamp), drops=(0,) * len(terms), shift=shift, **tables),
+            qint.ScaleOp.of(
+                values,
+                integer(shape, clamp),
+                drops=(0,) * len(terms),
+                shift=shift,
+                ties_to_even=int(ties_to_even),
+                **tables,
+            ),
         )
 
     def split(self, x: SSAValue, low_bits: int) -> tuple[SSAValue, SSAValue]:

@@ -5,16 +5,19 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qnn
+from qdf.dialects.types import WIDEST
 from qdf.hardware.integers import Range
 from qdf.passes.streamline.demand import needs_form
 from qdf.passes.streamline.expressions import HUGE, Expression
 from qdf.passes.streamline.form import Form
+from qdf.passes.streamline.integers import Integers
 from qdf.passes.streamline.steps import StepFunction
 
 SUM_BITS = 21
 """A sum on unrelated scales errs by at most 2⁻²¹ of a step."""
-WIDE_BITS = 30
-"""Where the steps are too many to list, a multiplier errs by less than the width of a tie."""
+TIE_BITS = 29
+"""Where the steps are too many to list, a value is first rounded to this many bits of a step, which is as wide as a
+tie is in the reference."""
 ON_POSITIVES = {"down": "floor", "up": "ceil", "half_up": "half_ceil", "half_down": "half_floor"}
 
 
@@ -36,18 +39,18 @@ class AbsorbForm(RewritePattern):
         if len(forms[0].terms) > 1:
             if merged := forms[0].merged(rewriter):
                 forms = [merged]
-            elif result := _multiply(forms[0], expression, SUM_BITS, rewriter):
+            elif result := _multiply(forms[0], expression, rewriter):
                 rewriter.replace(op, [], [result])
                 return
             else:
                 forms = [forms[0].fixed_point(rewriter, expression.starts[0])]
         steps = StepFunction(forms, expression)
-        result = _multiply(forms[0], expression, WIDE_BITS, rewriter) if steps.is_too_fine else None
+        result = _multiply(forms[0], expression, rewriter) if steps.is_too_fine else None
         if result := result or steps.emit(rewriter):
             rewriter.replace(op, [], [result])
 
 
-def _multiply(form: Form, expression: Expression, bits: int, rewriter: PatternRewriter) -> SSAValue | None:
+def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> SSAValue | None:
     """Scales and clamps in a row are one scale and one clamp, and rounding is a floor after an offset."""
     *functions, quantizer = expression.ops
     if not isinstance(quantizer, qnn.QuantizeOp) or not all(
@@ -55,7 +58,7 @@ def _multiply(form: Form, expression: Expression, bits: int, rewriter: PatternRe
     ):
         return None
     ends = np.sort(expression.at([np.array([-HUGE, HUGE]).reshape(2, *[1] * len(form.shape))]), axis=0)
-    rounding, slack = quantizer.rounding.data, 2.0 ** -(bits + 1)
+    rounding, slack = quantizer.rounding.data, 2.0 ** -(SUM_BITS + 1 if len(form.terms) > 1 else TIE_BITS + 1)
     rounding = ON_POSITIVES.get(rounding, rounding) if ends[0].min() >= 0 else rounding
     offsets = {"half_even": 0.5, "floor": slack, "ceil": 1 - slack, "half_ceil": 0.5 + slack, "half_floor": 0.5 - slack}
     if rounding not in offsets or np.ptp(ends[0]) or np.ptp(ends[1]):
@@ -64,4 +67,10 @@ def _multiply(form: Form, expression: Expression, bits: int, rewriter: PatternRe
         if isinstance(f, qnn.AffineOp):
             form = form.affine(f.scale.array, f.bias.array)
     form, to_even = form.affine(np.ones(()), np.array(offsets[rounding])), rounding == "half_even"
-    return form.floored(rewriter, Range.of(ends), bits if to_even else bits + 2, ties_to_even=to_even)
+    if len(form.terms) > 1:
+        return form.floored(rewriter, Range.of(ends), SUM_BITS if to_even else SUM_BITS + 2, ties_to_even=to_even)
+    if not to_even:
+        return form.floored(rewriter, Range.of(ends), TIE_BITS + 3)
+    reach = Range(max(int(ends.min()) << TIE_BITS, WIDEST.lo), min(int(ends.max()) + 1 << TIE_BITS, WIDEST.hi))
+    fine = form.affine(np.array(2.0**TIE_BITS), np.array(0.5)).floored(rewriter, reach, exact_bits=2)
+    return Integers(rewriter).linear((fine, 1), shift=TIE_BITS, clamp=Range.of(ends), ties_to_even=True)

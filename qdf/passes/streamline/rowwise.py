@@ -9,7 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from qdf.dialects import qnn
 from qdf.dialects.types import WIDEST, range_of, shape_of
 from qdf.hardware.integers import Range, index_bits
-from qdf.passes.streamline.demand import feeds_device, feeds_quantizer
+from qdf.passes.streamline.demand import can_be_approximate, feeds_device, feeds_quantizer
 from qdf.passes.streamline.form import Form, resolution
 from qdf.passes.streamline.integers import Integers, bits_of
 
@@ -31,7 +31,7 @@ class NormalizeIntegers(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.NormalizeOp, rewriter: PatternRewriter, /) -> None:
-        if not (form := Form.of(op.source)) or not feeds_device(op.result):
+        if not (form := Form.of(op.source)) or not (feeds_device(op.result) and can_be_approximate(op.result)):
             return
         ignores_shifts = bool(op.centred.data) and (not op.groups or form.bias.size == 1)
         form, ints, size = on_one_scale(form, op, rewriter, ignores_shifts), Integers(rewriter), op.size
@@ -79,7 +79,7 @@ class SoftmaxIntegers(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.SoftmaxOp, rewriter: PatternRewriter, /) -> None:
-        if not (form := Form.of(op.source)) or not feeds_quantizer(op.result):
+        if not (form := Form.of(op.source)) or not (feeds_quantizer(op.result) and can_be_approximate(op.result)):
             return
         form, ints, finest = on_one_scale(form, op, rewriter), Integers(rewriter), resolution(op.result, 1)
         x, scale, precision = form.term, form.scale.item(), ceil(-log2(finest))

@@ -9,6 +9,7 @@ from qdf.hardware.integers import Array, Range, ceil_div
 from qdf.hardware.memories import MemoryStyle, bit_columns, rom, varying_columns
 from qdf.hardware.partial_products import Kind, Products, Step, plan
 from qdf.hardware.resources import Resources
+from qdf.hardware.stream import divisors
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,10 @@ class Multiplier:
     """The range of v."""
     steps: tuple[Step, ...]
     pixels: int
+    """The rows of the tables, which start over after the last."""
     channels: int
+    hold: int
+    """For tables that are the same for all channels, how many pixels share each row; otherwise 0."""
     entry_bits: int
     """The bits of one element's constants."""
     columns: int
@@ -42,6 +46,8 @@ class Multiplier:
         ties_to_even: bool,
     ) -> "Multiplier":
         """`multipliers` is indexed by [term, pixel, channel], and `bias` by [pixel, channel]."""
+        channels = bias.shape[1]
+        multipliers, bias, hold = shortened(multipliers, bias)
         lo = hi = bias.astype(object)
         for source, m, drop in zip(sources, multipliers.astype(object), drops, strict=True):
             ends = m * source.lo >> drop, m * source.hi >> drop
@@ -49,15 +55,19 @@ class Multiplier:
         total = Range(int(lo.min()), int(hi.max()))
         products, start = plan(sources, multipliers, drops, bias, total.bits)
         columns = [column for field in entry_fields(products, start) for column in field]
-        steps, (pixels, channels) = tuple(step for step, _ in products), bias.shape
+        steps = tuple(step for step, _ in products)
         return Multiplier(
             sources, result, drops, shift, ties_to_even and shift > 0, total, steps,
-            pixels, channels, len(columns), varying_columns(columns),
+            len(bias), channels, hold, len(columns), varying_columns(columns),
         )  # fmt: skip
 
     @property
     def rows(self) -> int:
-        return self.pixels * ceil_div(self.channels, self.lanes) if self.columns else 1
+        return self.pixels * (1 if self.hold else ceil_div(self.channels, self.lanes))
+
+    @property
+    def beats_per_row(self) -> int:
+        return self.hold * ceil_div(self.channels, self.lanes) if self.hold and self.pixels > 1 else 1
 
     @property
     def unclamped(self) -> Range:
@@ -84,11 +94,22 @@ class Multiplier:
         rest = Logic(lut=ties + clamps, ff=self.latency * (self.total.bits + operands / 4) / 2)
         lane = sum((step.logic for step in self.steps), rest)
         dsps = Resources(dsp=self.lanes * sum(step.kind == Kind.DSP for step in self.steps))
-        control = counter(self.rows) + Logic(lut=1 + len(self.sources), ff=self.latency)
+        control = counter(self.rows) + counter(self.beats_per_row) + Logic(lut=1 + len(self.sources), ff=self.latency)
         return (lane * self.lanes + control).resources + self._table(self.memory) + dsps
 
     def _table(self, style: MemoryStyle) -> Resources:
         return rom(self.rows, self.lanes * (self.columns if style == "logic" else self.entry_bits), style)
+
+
+def shortened(multipliers: Array, bias: Array) -> tuple[Array, Array, int]:
+    """The tables without their repeats, and their `hold`. Those of a resize vary along one axis of the image alone."""
+    tables, hold = np.concatenate([multipliers, bias[None]]), 0
+    if (tables == tables[..., :1]).all():
+        changes = np.flatnonzero((tables[:, 1:] != tables[:, :-1]).any(axis=(0, 2))) + 1
+        hold = int(np.gcd.reduce(changes, initial=tables.shape[1]))
+        tables = tables[:, ::hold, :1]
+    period = next(rows for rows in divisors(tables.shape[1]) if np.array_equal(tables[:, rows:], tables[:, :-rows]))
+    return tables[:-1, :period], tables[-1, :period], hold
 
 
 def entry_fields(products: Products, bias: Array) -> list[list[Array]]:

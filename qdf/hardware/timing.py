@@ -1,6 +1,6 @@
 """Sizes buffers from the engines' schedules, with no simulation.
 
-Let every engine work at an even pace, so that each takes exactly one period for a frame, and start it as late as its
+Let every engine work at an even pace, so that each takes one period for a frame, or less, and start it as late as its
 readers allow. That timetable repeats for ever and breaks no dependency. Buffers that hold what is in flight in it let
 the hardware keep to it; and hardware that does each thing as soon as it can is never behind a timetable that it could
 keep to. So the design cannot hang, and it reaches the period of its slowest engine.
@@ -8,6 +8,7 @@ keep to. So the design cannot hang, and it reaches the period of its slowest eng
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Timetable:
     engines: Sequence[Engine]
     edges: Sequence[Edge]
 
-    @property
+    @cached_property
     def period(self) -> int:
         return max(engine.cycles for engine in self.engines)
 
@@ -58,11 +59,16 @@ class Timetable:
 
     def _depths(self, schedules: list[Schedule], latency: bool) -> list[int]:
         period = self.period
-        paces = [period / engine.steps for engine in self.engines]
+        durations = self._durations()
+
+        def times(engine: int, steps: Array) -> Array:
+            frames, within = np.divmod(steps, self.engines[engine].steps)
+            return frames * period + within * (durations[engine] / self.engines[engine].steps)
+
         delays = [engine.latency * latency for engine in self.engines]
         lags, uneven = [], []
         for writer, reader in self.edges:
-            waits = schedules[writer].writes * paces[writer] - schedules[reader].reads * paces[reader]
+            waits = times(writer, schedules[writer].writes) - times(reader, schedules[reader].reads)
             uneven.append(np.ptp(waits) > INSTANT)
             may_queue = schedules[reader].frees is None and (uneven[-1] or isinstance(self.engines[writer], Fork))
             lags.append(waits.max() + delays[writer] + Fifo.LATENCY * (may_queue and latency))
@@ -77,10 +83,26 @@ class Timetable:
                 depths.append(0)
                 continue
             headroom = (unbuffered[writer] + HEADROOM) * latency if slack or frees is not None else 0
-            written = starts[writer] + schedules[writer].writes * paces[writer] + delays[writer]
-            freed = starts[reader] + (schedules[reader].reads if frees is None else frees) * paces[reader]
+            written = starts[writer] + times(writer, schedules[writer].writes) + delays[writer]
+            freed = starts[reader] + times(reader, schedules[reader].reads if frees is None else frees)
             depths.append(_most_in_flight(written, freed + headroom, period))
         return depths
+
+    def _durations(self) -> list[int]:
+        """How long each engine takes over a frame.
+
+        Engines that work on one pixel a frame, as after a global pool, go as fast as their slowest neighbour of that
+        kind allows. Each would otherwise add a whole period to what a skip around them has to hold.
+        """
+        hurries = [engine.source.pixels == engine.result.pixels == 1 for engine in self.engines]
+        durations = [
+            engine.cycles if hurry else self.period for engine, hurry in zip(self.engines, hurries, strict=True)
+        ]
+        linked = [(a, b) for a, b in self.edges if hurries[a] and hurries[b]]
+        while any(durations[a] != durations[b] for a, b in linked):
+            for a, b in linked + linked[::-1]:
+                durations[a] = durations[b] = max(durations[a], durations[b])
+        return durations
 
     def _starts(self, lags: list[float]) -> list[float]:
         """As late as the outputs allow, so that beats wait right after a fork, where they are narrowest."""

@@ -8,7 +8,7 @@ from qdf.backends.verilog.kernel import Image, Kernel, packed
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array, split_into_beats
 from qdf.hardware.memories import bit_columns
-from qdf.hardware.multiplier import Multiplier, entry_fields
+from qdf.hardware.multiplier import Multiplier, entry_fields, shortened
 from qdf.hardware.partial_products import plan
 from qdf.hardware.thresholder import Thresholder, search_tables
 
@@ -45,6 +45,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
 
 
 def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
+    multipliers, bias, _ = shortened(multipliers, bias)
     fields = entry_fields(*plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits))
     field_lsbs = [0, *accumulate(map(len, fields))]
     stream_lsbs = [0, *accumulate(unit.lanes * source.bits for source in unit.sources)]
@@ -55,7 +56,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
 
     entries = np.stack([column for field in fields for column in field], axis=-1)
     ones = entries.min(axis=(0, 1))
-    rows = _by_beat(entries - ones, unit.lanes)[: unit.rows]
+    rows = np.tile(entries - ones, unit.lanes) if unit.hold else _by_beat(entries - ones, unit.lanes)
     clamp_low, clamp_high = unit.clamps
     parameters = {
         "N": len(unit.sources),
@@ -67,6 +68,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         "SIGNED": int(unit.total.signed),
         "FRACTION_BITS": max(unit.drops),
         "ROWS": unit.rows,
+        "BEATS_PER_ROW": unit.beats_per_row,
         "BIAS_BITS": len(fields[0]),
         "ENTRY_BITS": unit.entry_bits,
         "ONES": packed(ones.tolist(), 1),

@@ -16,6 +16,7 @@ module qdf_affine #(
     parameter bit SIGNED = 1,
     parameter int FRACTION_BITS = 0,
     parameter int ROWS = 3,
+    parameter int BEATS_PER_ROW = 2,
     parameter int BIAS_BITS = 16,
     parameter int ENTRY_BITS = 24,
     parameter logic [ENTRY_BITS-1:0] ONES = '0,  // the bits set in every entry, which TABLE leaves at 0 to save LUTs
@@ -60,8 +61,11 @@ module qdf_affine #(
 
   wire [LANES-1:0][ENTRY_BITS-1:0] stored;
   wire [LANES-1:0][ENTRY_BITS-1:0] entries = stored | {LANES{ONES}};
+  wire [(BEATS_PER_ROW > 1 ? $clog2(BEATS_PER_ROW) : 1)-1:0] unused_beat;
+  wire row_ends;
+  qdf_cycle #(.COUNT(BEATS_PER_ROW)) beats (.clk, .rst, .next(en && &in_valid), .index(unused_beat), .last(row_ends));
   qdf_cyclic_rom #(.DEPTH(ROWS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE)) rom (
-      .clk, .rst, .en, .next(&in_valid), .data(stored)
+      .clk, .rst, .en, .next(&in_valid && row_ends), .data(stored)
   );
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane

@@ -26,6 +26,7 @@ from qdf.tools import toolchain
 FLAGS = (
     *("--cc", "--exe", "--build", "--top-module", "qdf_top", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("-O3", "--x-assign", "fast", "--x-initial", "unique", "--max-num-width", "1048576"),
+    *("--output-split-cfuncs", "500"),  # a C++ compiler takes minutes over one long function
     *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
 )
 

@@ -103,6 +103,9 @@ class RandomGraph(RandomNetwork):
 
         scores = self.MatMul(heads(0, 2, 1, 3), heads(0, 2, 3, 1))
         scores = self.quant(scores, self.pick(0.02, 0.2), 8) if self.chance(0.7) else scores
+        if self.chance(0.5):
+            future = np.triu(np.ones((np.prod(x.image),) * 2), 1)
+            scores = self.Add(scores, np.where(future, self.pick(-np.inf, -1e9, -100.0), 0))
         mixed = self.MatMul(self.quant(self.Softmax(scores, axis=-1), 0.004, 8, signed=False), heads(0, 2, 1, 3))
         mixed = self.Reshape(self.Transpose(mixed, perm=[0, 1, 3, 2]), [1, 6, *x.image])
         return self.quantized(Map(self.Add(mixed, x.name), 6, x.image))

@@ -90,3 +90,21 @@ def test_the_estimate_is_near_the_synthesized_area(tmp_path):
     result = synth(design)
     assert result["resources"]["lut"] == pytest.approx(report["resources"]["lut"], rel=0.2)
     assert max(layer["logic_levels"] for layer in result["layers"]) <= 6
+
+
+def test_a_norm_a_gate_and_a_resize_buffer_little_and_keep_their_rate(tmp_path):
+    net = Network()
+    x = net.Conv(net.quant(net.input(1, 3, 6, 7), 0.21, 4), net.weights(4, 3, 3, 3), **SAME)
+    x = net.quant(net.InstanceNormalization(net.batch_norm(x, 4), np.ones(4), np.zeros(4)), 0.23, 4)
+    means = net.quant(net.GlobalAveragePool(x), 0.013, 4)
+    gate = net.quant(net.Sigmoid(net.Conv(means, net.weights(4, 4, 1, 1))), 0.0041, 8, signed=False)
+    output = net.quant(net.Resize(net.Mul(x, gate), "", "", [1, 4, 12, 14], mode="linear"), 0.017, 8)
+    design = tmp_path / "design"
+    report = build(net.save(tmp_path / "model.onnx", output), design, Inputs(), FoldPass(fps=50_000))
+    queued = [layer["depth"] * layer["lanes_in"] for layer in report["layers"] if layer["op"] == "fifo"]
+    assert max(queued) < 1.5 * 6 * 7 * 4
+    assert report["resources"]["bram18"] == 0
+    assert (
+        run_in_rtl(design, FRAMES, measure=True, structural=False)[1]["cycles_per_frame"] == report["cycles_per_frame"]
+    )
+    assert len(list(verify(design, FRAMES, 0, rtl=True))) == 2

@@ -8,6 +8,9 @@ import numpy as np
 
 from qdf.hardware.integers import Array
 
+HUGE = 1e100
+"""Stands for infinity, which it is in float32, but can be multiplied by zero."""
+
 
 class Curve(NamedTuple):
     at: Callable[[Array], Array]

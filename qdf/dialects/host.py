@@ -51,7 +51,8 @@ def _stacked(frames: Sequence[Array]) -> Array:
 
 def as_type(values: Array, kind: str) -> Array:
     """A real that stands for an integer may have come out a little below it."""
-    return np.asarray(np.rint(values.astype(float)) if "int" in kind else values, kind)
+    with np.errstate(over="ignore"):  # what stands for infinity becomes it again
+        return np.asarray(np.rint(values.astype(float)) if "int" in kind else values, kind)
 
 
 def run_onnx(model: bytes, inputs: Sequence[Array], what: str) -> list[Array]:

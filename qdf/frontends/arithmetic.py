@@ -66,6 +66,18 @@ def extreme(node: Node) -> Tensor:
     return reduce(of_two, node.tensors[:first] + node.tensors[first + 1 :], node.value(first))
 
 
+@converts("Where", integers_too=True)
+def where(node: Node) -> Typed:
+    """With a constant condition, each side keeps its own elements, and they are added."""
+    if node.kinds[1] not in FLOATS:
+        raise Unsupported("it picks integers")
+    condition, sides = node.known(0).values, []
+    for index, chosen in (1, condition), (2, ~condition):
+        side = node.tensor(index)
+        sides.append(Known(np.where(chosen, side.exact, 0)) if isinstance(side, Known) else node.affine(side, chosen))
+    return Typed(node.add(*sides), node.kinds[1])
+
+
 @converts("Identity", "Dropout", constants_too=True, integers_too=True)
 def identity(node: Node) -> Tensor:
     if node.setting("training_mode", 2):

@@ -13,6 +13,7 @@ from xdsl.ir import Block, SSAValue
 
 from qdf.dialects import qnn
 from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TensorOp, TransposeOp
+from qdf.dialects.functions import HUGE
 from qdf.dialects.op import layer_location
 from qdf.dialects.types import integer, real, shape_of
 from qdf.hardware.integers import Array, Range
@@ -136,8 +137,9 @@ class Node:
         x = self.broadcast(x, np.broadcast_shapes(scale.shape, bias.shape))
         if np.isnan(scale).any() or np.isnan(bias).any():
             raise ValueError("a scale or a bias is not finite")
-        if np.isinf(scale).any() or np.isinf(bias).any():
-            raise Unsupported("a scale or a bias is infinite")
+        if np.isinf(scale).any():
+            raise Unsupported("a scale is infinite")
+        bias = bias.clip(-HUGE, HUGE)  # an attention mask
         if (scale == 1).all() and not bias.any():
             return x
         return self.emit(qnn.AffineOp.of([x], x.type, scale=scale, bias=bias))

@@ -7,6 +7,8 @@ from qdf.hardware.window import Shape
 
 NOISE = 1e-13
 """The relative error that float64 arithmetic on constants may leave."""
+MASK = 1e4
+"""Attention masks are this large or larger. They say nothing of the noise in the constants beside them."""
 
 
 def with_rank(constant: Array, rank: int) -> Array:
@@ -15,10 +17,11 @@ def with_rank(constant: Array, rank: int) -> Array:
 
 def compact(constant: Array) -> Array:
     """The constant with each axis that it does not vary along cut to 1."""
-    noise = NOISE * np.abs(constant[np.isfinite(constant)]).max(initial=0) if constant.dtype.kind == "f" else 0
+    relative = NOISE * (constant.dtype.kind == "f")
+    noise = relative * np.abs(constant[np.abs(constant) < MASK]).max(initial=0)
     for axis in range(constant.ndim):
         first = constant.take([0], axis)
-        if constant.shape[axis] > 1 and np.isclose(constant, first, rtol=0, atol=noise).all():
+        if constant.shape[axis] > 1 and np.isclose(constant, first, rtol=relative, atol=noise).all():
             constant = first
     return constant
 

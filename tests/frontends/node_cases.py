@@ -55,6 +55,9 @@ def attempt(case, live):
         return "refused"
     model = onnx.ModelProto()
     model.CopyFrom(case.model)
+    if model.graph.node[0].op_type == "Where":  # its parameter, the condition, comes first
+        model.graph.input.reverse()
+        inputs.reverse()
     names = [port.name for port in model.graph.input]
     model.graph.initializer.extend(map(numpy_helper.from_array, map(np.asarray, inputs[live:]), names[live:]))
     if model.graph.node[0].op_type == "LayerNormalization":  # its other outputs are for training

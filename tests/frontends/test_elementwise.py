@@ -29,8 +29,8 @@ def test_arithmetic_on_two_tensors(op_type, other):
     check(model)
 
 
-def test_a_mask_of_infinities_runs_on_the_host():
-    check(one_node("Add", SHAPE, [0, -np.inf, 0, 0]), host=["Add"])
+def test_a_mask_of_infinities():
+    check(one_node("Add", SHAPE, [0, -np.inf, 0, 0]))
 
 
 @pytest.mark.parametrize(
@@ -106,3 +106,10 @@ def test_integer_arithmetic_is_not_real_arithmetic():
     whole = net.Cast(net.Mul(net.input(*SHAPE), 10.0), to=TensorProto.INT64)
     model = typed(net.model(net.Flatten(net.Div(whole, 3))), "INT64")
     check(model, host=["Cast", "Div"])
+
+
+@pytest.mark.parametrize("fill", [-1e9, -np.inf])
+def test_masked_fill(fill):
+    net = Network()
+    mask = net.Greater(np.triu(np.ones(SHAPE[-2:]), 1), 0.5)
+    check(net.model(net.Softmax(net.Where(mask, fill, net.input(*SHAPE)), axis=-1)))

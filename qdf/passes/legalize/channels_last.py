@@ -106,6 +106,22 @@ class CancelInverses(RewritePattern):
             rewriter.replace(op, [], [above.source])
 
 
+class ShuffleIsTake(RewritePattern):
+    """A run of layout changes that only permutes one axis is a take, which other layouts can pass."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ReshapeOp, rewriter: PatternRewriter, /) -> None:
+        chain, shape = chain_into(op.result)[-3:], shape_of(op.result)
+        if len(chain) < 3 or shape_of(chain[0].source) != shape:
+            return
+        moves = element_order(chain).reshape(shape) - np.arange(prod(shape)).reshape(shape)
+        for axis, size in enumerate(shape):
+            along = np.moveaxis(moves, axis, -1).reshape(-1, size)
+            if along.any() and (along == along[0]).all() and not (along[0] % (stride := prod(shape[axis + 1 :]))).any():
+                rewriter.replace(op, TakeOp.to(chain[0].source, axis, np.arange(size) + along[0] // stride))
+                return
+
+
 class MergeLayouts(RewritePattern):
     """A run of layout changes that leaves the elements in order is one reshape, or nothing."""
 
@@ -198,6 +214,7 @@ _MOVES = [
     RiseThroughBroadcast(),
     NormalizeGroupsInPlace(),
     CancelInverses(),
+    ShuffleIsTake(),
 ]
 
 

@@ -7,9 +7,10 @@ from xdsl.ir import Operation, SSAValue, Use
 
 from qdf.dialects import qnn
 from qdf.dialects.core import MoveOp, TensorOp
+from qdf.dialects.functions import HUGE
 from qdf.dialects.op import users
 from qdf.dialects.types import IntType, range_of
-from qdf.passes.streamline.expressions import HUGE, enclose, is_unary
+from qdf.passes.streamline.expressions import enclose, is_unary
 from qdf.passes.streamline.recursion import recurse
 
 LEAST_DEVIATION = 2.0**-10

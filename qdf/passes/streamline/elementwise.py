@@ -28,7 +28,7 @@ class AddForms(RewritePattern):
 
 
 class MultiplyForms(RewritePattern):
-    """(s·X + b)·(t·Y + c) = s·t·XY + s·c·X + b·t·Y + b·c, unless a quantizer can absorb it as a function of one tensor."""
+    """(s·X + b)·(t·Y + c) = s·t·XY + s·c·X + b·t·Y + b·c, unless it ends a diamond that a quantizer absorbs."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.MulOp, rewriter: PatternRewriter, /) -> None:

@@ -7,13 +7,11 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
-from qdf.dialects.functions import CURVES
+from qdf.dialects.functions import CURVES, HUGE
 from qdf.hardware.integers import Array
 from qdf.passes.streamline.recursion import recurse
 
 Interval = tuple[Array, Array]
-HUGE = 1e100
-"""Stands for infinity, and can be multiplied by zero."""
 
 
 def root(value: SSAValue) -> SSAValue:

@@ -25,15 +25,15 @@ STEP_BITS = 25
 itself for the last sum, and the other half for sixteen such values in a row."""
 SIGNIFICANT_BITS = 32
 """Of a fixed-point value that feeds no quantizer."""
-STEEP_BITS = 48
-"""Of one that reaches a quantizer through a function with no bound on its slope."""
+MOST_BITS = 48
+"""Worst-case slopes have no bound, or multiply up from norm to norm, and then ask for more bits than there are."""
 
 
-def resolution(value: SSAValue, magnitude: float) -> float:
+def resolution(value: SSAValue, magnitude: float, most_bits: int = MOST_BITS) -> float:
     """The unit of a value in fixed point."""
-    if 0 < (step := finest_step(value)) < np.inf:
-        return step * 2.0**-STEP_BITS
-    return magnitude * 2.0 ** -(SIGNIFICANT_BITS if step else STEEP_BITS)
+    if (step := finest_step(value)) == np.inf:
+        return magnitude * 2.0**-SIGNIFICANT_BITS
+    return max(step * 2.0**-STEP_BITS, magnitude * 2.0**-most_bits)
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,10 @@ class Form:
     def replace(self, op: TensorOp, rewriter: PatternRewriter) -> None:
         """Takes the op's place. A sum with several readers is added up once, for them all."""
         shared = len(self.terms) > 1 and op.result.has_more_than_one_use()
-        rewriter.replace(op, (self.single(rewriter, op.result) if shared else self).op())
+        # Weights that vary over the image, as in a resize, are a small table only until other scales join them.
+        blends = len(self.terms) > 1 and not any(map(is_per_channel, self.terms.values()))
+        form = self.single(rewriter, op.result) if shared else blends and self.merged(rewriter) or self
+        rewriter.replace(op, form.op())
 
     def merged(self, rewriter: PatternRewriter, per_channel: bool = True) -> "Form | None":
         """Exactly the same value as one term on a positive scale, if the scales are related."""
@@ -114,16 +117,24 @@ class Form:
         if len(self.terms) == 1 and unit.any() and ((multipliers == 1) | (unit == 0)).all():
             return Form.sum([(self.term, unit)], self.bias)
         result = integer(self.shape, WIDEST)
+        multipliers = multipliers[..., :1] if (multipliers == multipliers[..., :1]).all() else multipliers
         op = qint.ScaleOp.of(list(self.terms), result, multipliers=multipliers, drops=(0,) * len(tables))
         return Form.sum([(emit(rewriter, op), unit)], self.bias)
 
     def fixed_point(
-        self, rewriter: PatternRewriter, value: SSAValue, lo: float = -np.inf, hi: float = np.inf
+        self,
+        rewriter: PatternRewriter,
+        value: SSAValue,
+        lo: float = -np.inf,
+        hi: float = np.inf,
+        most_bits: int = MOST_BITS,
     ) -> "Form":
         """The value, clamped, as one term on one scale and with no bias: exact, or fine enough for its readers."""
         constants = np.concatenate([c.ravel() for c in (*self.terms.values(), self.bias, np.array([lo, hi]))])
         exact = common_unit(constants[None, np.isfinite(constants)], LARGEST_MULTIPLE)
-        unit = (resolution(value, self.magnitude) if exact is None else float(exact[0])) or 1.0
+        # A huge bias is no reason to lose the terms: it is refused as too wide.
+        magnitude = min(self.magnitude, 2**10 * Form(self.terms, np.zeros(())).magnitude or np.inf)
+        unit = (resolution(value, magnitude, most_bits) if exact is None else float(exact[0])) or 1.0
         clamp = Range(*(round(min(max(end / unit, WIDEST.lo), WIDEST.hi)) for end in (lo, hi)))
         steps = self.affine(np.array(1 / unit), np.array(0.5)).floored(rewriter, clamp, exact_bits=1)
         return Form.sum([(steps, np.array(unit))], np.zeros(()))

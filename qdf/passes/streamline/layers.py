@@ -6,6 +6,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 
 from qdf.dialects import qint, qnn
 from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TransposeOp, take
+from qdf.dialects.op import users
 from qdf.dialects.types import WIDEST, integer, range_of, shape_of, type_of
 from qdf.hardware.integers import Array
 from qdf.passes.constants import common_unit, in_units, is_per_channel
@@ -136,6 +137,8 @@ class MoveIntegers(RewritePattern):
     ) -> None:
         if not (form := Form.of(op.source)) or not feeds_device(op.result):
             return
+        if isinstance(op, BroadcastOp) and form.bias.any() and all(isinstance(u, qnn.MulOp) for u in users(op.result)):
+            form = form.fixed_point(rewriter, op.source)  # a factor's bias would take a second copy of the other factor
         if len(form.terms) > 1 and isinstance(op, TransposeOp | BroadcastOp):
             form = form.single(rewriter, op.source)  # each term would need a buffer
 

@@ -5,10 +5,11 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qnn
+from qdf.dialects.functions import HUGE
 from qdf.dialects.types import WIDEST
 from qdf.hardware.integers import Range
 from qdf.passes.streamline.demand import needs_form
-from qdf.passes.streamline.expressions import HUGE, Expression
+from qdf.passes.streamline.expressions import Expression
 from qdf.passes.streamline.form import Form
 from qdf.passes.streamline.integers import Integers
 from qdf.passes.streamline.steps import StepFunction

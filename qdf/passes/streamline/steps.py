@@ -35,7 +35,7 @@ class StepFunction:
 
     @property
     def is_too_fine(self) -> bool:
-        """Past 12 bits, a line that is proven equal seldom fits 63 bits, and a table for each channel fills the part."""
+        """Past 12 bits, a line that is proven equal seldom fits 63 bits, and a table per channel fills the part."""
         steps = int(np.ptp(self.ends))
         most = MOST_THRESHOLDS if steps < 2**12 else 2**16 - 1 if self.domain.bits <= 24 else 0
         return prod(self.ends.shape[1:]) * steps > most

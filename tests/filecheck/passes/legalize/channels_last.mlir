@@ -230,7 +230,7 @@ qdf.graph inputs<["x", "g"]> (%x: !qdf.real<1x3x4x2>, %g: !qdf.real<1x2x1x1>) {
 
 // -----
 
-// SimplestReordering: a channel shuffle moves no pixels.
+// ShuffleIsTake: a channel shuffle moves no pixels.
 qdf.graph (%x: !qdf.real<1x2x1x6>) {
   %p = qnn.pool %x kind<"max"> : !qdf.real<1x2x1x6>
   %g = qdf.reshape %p : !qdf.real<2x2x3>
@@ -271,3 +271,19 @@ qdf.graph (%x: !qdf.real<1x3x1x4>) {
 }
 // CHECK: qdf.graph
 // CHECK:   %y = qnn.normalize %g epsilon<0.5> : !qdf.real<1x2x6>
+
+// -----
+
+// SimplestReordering: depth-to-space by 2 rows, with the row inside the channel. The channels are sorted by row first.
+qdf.graph (%x: !qdf.real<1x1x3x4>) {
+  %p = qnn.pool %x kind<"max"> : !qdf.real<1x1x3x4>
+  %g = qdf.reshape %p : !qdf.real<3x2x2>
+  %t = qdf.transpose %g order<[2, 0, 1]> : !qdf.real<2x3x2>
+  %y = qdf.reshape %t : !qdf.real<1x2x3x2>
+  qdf.return %y
+}
+// CHECK:      qdf.graph
+// CHECK-NEXT:   qnn.pool
+// CHECK-NEXT:   qdf.take %p axis<3> indices<[0, 2, 1, 3]>
+// CHECK-NEXT:   qdf.reshape {{.*}} : !qdf.real<3x2x2>
+// CHECK-NEXT:   qdf.transpose {{.*}} order<[1, 0, 2]>

@@ -88,14 +88,15 @@ qdf.graph inputs<["a", "b"]> (%a: !qdf.int<2, [-4, 3]>, %b: !qdf.int<2, [-4, 3]>
 
 // -----
 
-// 2²⁴ steps are too many to list: x/2 + 1/2 is taken times 2³¹.
+// 2²⁴ steps are too many to list: x/2 + 1/2 is taken times 2²⁹, and then rounded.
 qdf.graph (%x: !qdf.int<2, [0, 33554432]>) {
   %r = qnn.dequantize %x scales<[0.5]> : !qdf.real<2>
   %y = qnn.quantize %r : !qdf.int<2, [0, 16777216]>
   qdf.return %y
 }
 // CHECK:               qdf.graph
-// CHECK-NEXT{LITERAL}:   %y = qint.scale %x multipliers<[[[1073741824]]]> drops<[0]> bias<[[1073741824]]> shift<31> ties_to_even<1> : !qdf.int<2, [0, 16777216]>
+// CHECK-NEXT{LITERAL}:   %0 = qint.scale %x multipliers<[[[268435456]]]> drops<[0]> bias<[[268435456]]> :
+// CHECK-NEXT{LITERAL}:   %y = qint.scale %0 multipliers<[[[1]]]> drops<[0]> shift<29> ties_to_even<1> : !qdf.int<2, [0, 16777216]>
 // CHECK-NEXT:            qdf.return %y
 
 // -----

@@ -1,6 +1,6 @@
 // RUN: qdf-opt %s --split-input-file -p qnn-streamline | filecheck %s
 
-// NormalizeIntegers: the deviation is 4·x − Σx, and the root and its reciprocal are taken once a row.
+// NormalizeIntegers: the variance is 4·Σx² − (Σx)², and the deviation 4·x − Σx. The root is taken once a row.
 qdf.graph (%x: !qdf.int<1x1x2x4, [0, 3]>) {
   %r = qnn.dequantize %x scales<[0.5]> bias<7.0> : !qdf.real<1x1x2x4>
   %n = qnn.normalize %r epsilon<1.0e-05> : !qdf.real<1x1x2x4>
@@ -8,10 +8,13 @@ qdf.graph (%x: !qdf.int<1x1x2x4, [0, 3]>) {
   qdf.return %y
 }
 // CHECK:               qdf.graph
-// CHECK-NEXT{LITERAL}:   %0 = qint.conv %x weights<[[[[1, 1, 1, 1]]]]> : !qdf.int<1x1x2x1, [0, 12]>
-// CHECK-NEXT:            %1 = qdf.broadcast %0
-// CHECK-NEXT{LITERAL}:   %2 = qint.scale %x, %1 multipliers<[[[4]], [[-1]]]> drops<[0, 0]> : !qdf.int<1x1x2x4, [-12, 12]>
+// CHECK-NEXT:            %0 = qint.multiply %x, %x :
+// CHECK-NEXT{LITERAL}:   %1 = qint.conv %0 weights<[[[[1, 1, 1, 1]]]]> : !qdf.int<1x1x2x1, [0, 36]>
+// CHECK-NEXT{LITERAL}:   %2 = qint.conv %x weights<[[[[1, 1, 1, 1]]]]> : !qdf.int<1x1x2x1, [0, 12]>
 // CHECK-NEXT:            %3 = qint.multiply %2, %2 :
+// CHECK-NEXT{LITERAL}:   %4 = qint.scale %1, %3 multipliers<[[[4]], [[-1]]]>
+// CHECK-NEXT:            %5 = qdf.broadcast %2
+// CHECK-NEXT{LITERAL}:   %6 = qint.scale %x, %5 multipliers<[[[4]], [[-1]]]> drops<[0, 0]> : !qdf.int<1x1x2x4, [-12, 12]>
 // CHECK:                 qint.recurrence {{.*}} function<"root"> {{.*}} : !qdf.int<1x1x2x1,
 // CHECK-NEXT:            qint.recurrence {{.*}} function<"reciprocal"> {{.*}} : !qdf.int<1x1x2x1,
 // CHECK-NOT:             qnn.

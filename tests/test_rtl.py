@@ -55,6 +55,11 @@ def test_the_top_passes_lint(tmp_path):
     assert "Warning" not in log
 
 
+def test_yosys_reads_the_listed_sources_whole(tmp_path):
+    design, _ = built(tmp_path, *residual_block())
+    assert "LUT6_2" in toolchain.run("yosys", "-p", "read_slang -f files.f --top qdf_top; stat", cwd=design / "rtl")
+
+
 def test_a_host_op_in_one_arm_runs_between_two_partitions(tmp_path):
     net, output = residual_block(lambda net, x: net.Asinh(x))
     design, report = built(tmp_path, net, output)

@@ -13,12 +13,11 @@ from typing import Any
 
 from platformdirs import user_cache_dir
 
-from qdf.backends.verilog.kernel import LIBRARY, SIMULATION, Kernel
+from qdf.backends.verilog.kernel import LIBRARY, PRIMITIVES, SIMULATION, Kernel
 from qdf.errors import QdfError
 from qdf.hardware.resources import Resources
 from qdf.tools import toolchain
 
-PRIMITIVES = ("CARRY4", "DSP48E2", "LUT6_2")
 FLOW = "synth_xilinx -family xcup -flatten -noiopad -noclkbuf"
 
 LOGIC_LUTS = {"INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6", "LUT6_2"}

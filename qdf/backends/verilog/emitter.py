@@ -10,13 +10,14 @@ from xdsl.ir import SSAValue
 
 from qdf.backends.ports import ports_of
 from qdf.backends.verilog.engines import kernels
-from qdf.backends.verilog.kernel import LIBRARY, SIMULATION, Kernel
+from qdf.backends.verilog.kernel import LIBRARY, PRIMITIVES, SIMULATION, Kernel
 from qdf.dialects.core import GraphOp
 from qdf.dialects.op import layer_of
 from qdf.dialects.qstream import engine_ops
 from qdf.errors import QdfError
 
 TOP_FILE = "rtl/qdf_top.v"
+PRIMITIVES_FILE = "rtl/qdf_primitives.sv"
 INSTANCES_FILE = "rtl/instances.json"
 """The top's instances, for synthesizing them one by one."""
 
@@ -67,13 +68,20 @@ def emit(graph: GraphOp) -> dict[str, str]:
     keys = "layer", "module", "parameters", "images"
     return {
         TOP_FILE: _TEMPLATES.get_template("top.v.j2").render(ports=ports, wires=wires, instances=instances),
-        "rtl/files.f": "".join(f"{path.name}\n" for path in [*library, Path(TOP_FILE)]),
+        PRIMITIVES_FILE: _declarations(),
+        "rtl/files.f": "".join(f"{path.name}\n" for path in [Path(PRIMITIVES_FILE), *library, Path(TOP_FILE)]),
         INSTANCES_FILE: json.dumps([dict(zip(keys, entry, strict=True)) for entry in listed], indent=1),
         "sim/ports.inc": "".join(f"{'INPUT' if port.is_input else 'OUTPUT'}({port.name})\n" for port in ports),
         **{f"rtl/{path.name}": path.read_text() for path in library},
         **{f"sim/{path.name}": path.read_text() for path in sorted(SIMULATION.iterdir())},
         **{f"rtl/{file}": i.kernel.images[name].hex() for i in instances for name, file in i.image_files.items()},
     }
+
+
+def _declarations() -> str:
+    models = "".join((SIMULATION / f"{name}.sv").read_text() for name in PRIMITIVES)
+    black_boxes = re.sub(r"^module ", "(* blackbox *) module ", models, flags=re.MULTILINE)
+    return f"// Declares the vendor's primitives to Yosys's read_slang alone.\n`ifdef __slang__\n{black_boxes}`endif\n"
 
 
 def _instances(graph: GraphOp, wires: dict[SSAValue, Wire]) -> list[Instance]:

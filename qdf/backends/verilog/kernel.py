@@ -16,6 +16,8 @@ from qdf.runtime.beats import pack
 
 LIBRARY = Path(__file__).parent / "kernels"
 SIMULATION = Path(__file__).parent / "simulation"
+PRIMITIVES = ("CARRY4", "DSP48E2", "LUT6_2")
+"""The vendor's cells that the kernels instantiate. SIMULATION has a model of each."""
 
 
 @dataclass(frozen=True)

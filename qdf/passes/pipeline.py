@@ -19,10 +19,15 @@ from qdf.passes.streamline import StreamlinePass
 
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
 STREAMLINE = [StreamlinePass(), NarrowRangesPass()]
+LOWER = [ChooseRequantizersPass(), PartitionPass(), LowerPass()]
+
+
+def after_legalizing(fold: FoldPass) -> list[ModulePass]:
+    return [*STREAMLINE, *LOWER, fold, SizeBuffersPass()]
 
 
 def pipeline(fold: FoldPass) -> list[ModulePass]:
-    return [*LEGALIZE, *STREAMLINE, ChooseRequantizersPass(), PartitionPass(), LowerPass(), fold, SizeBuffersPass()]
+    return [*LEGALIZE, *after_legalizing(fold)]
 
 
 def run_passes(passes: Iterable[ModulePass], module: ModuleOp) -> ModuleOp:

@@ -15,7 +15,7 @@ from qdf.frontends.inputs import Inputs
 from qdf.frontends.tail import Cut
 from qdf.hardware.parts import find_part
 from qdf.passes.fold import FoldPass
-from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
+from qdf.passes.pipeline import LEGALIZE, after_legalizing, run_passes
 
 
 def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass, cut: Cut | None = None) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def build(source: Path, destination: Path, inputs: Inputs, fold: FoldPass, cut: 
     find_part(fold.part)  # before the work, and even if nothing is left to fold
     model = import_model(load(source), inputs, cut)
     legal = run_passes(LEGALIZE, model)
-    design = run_passes(pipeline(fold)[len(LEGALIZE) :], legal)
+    design = run_passes(after_legalizing(fold), legal)
     _require_device(graph_of(design))
     facts = report(graph_of(legal), graph_of(design), fold.part, fold.clock_mhz)
     files = {folder.MODEL: to_text(model), folder.DESIGN: to_text(design), folder.REPORT: folder.to_json(facts)}

@@ -13,7 +13,8 @@ from qdf.errors import QdfError
 from qdf.hardware.folding import ANY_RATE
 from qdf.hardware.parts import Part
 from qdf.passes.fold import FoldPass
-from qdf.passes.pipeline import LEGALIZE, pipeline, run_passes
+from qdf.passes.pipeline import LOWER, STREAMLINE, run_passes
+from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.tools.summary import resources_line, table
 
 NAMED = 5
@@ -27,13 +28,12 @@ def weight_bits(op: Convolution) -> int:
 
 def fit(legal: ModuleOp, part: Part) -> Iterator[str]:
     fold = FoldPass(fps=1 / ANY_RATE, part=part.name)
-    passes = pipeline(fold)[len(LEGALIZE) :]
-    design, problem = run_passes(passes[: passes.index(fold)], legal), None
+    design, problem = run_passes([*STREAMLINE, *LOWER], legal), None
     try:
         design = run_passes([fold], design)
     except QdfError as refusal:  # the unfolded design still shows where the memory goes
         problem = str(refusal)
-    graph = graph_of(run_passes(passes[passes.index(fold) + 1 :], design))
+    graph = graph_of(run_passes([SizeBuffersPass()], design))
     if not graph.devices:
         yield f"nothing would run on {part.name}"
     else:

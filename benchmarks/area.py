@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from qdf.frontends.inputs import Inputs
 from qdf.hardware.resources import Resources
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.tools.build import build
 from qdf.tools.synth import synth
 
@@ -34,7 +34,7 @@ def main(models: Path) -> None:
         with TemporaryDirectory() as scratch:
             model, design = Path(scratch, "model.onnx"), Path(scratch, "design")
             model.write_bytes(lzma.decompress((models / f"{name}.onnx.xz").read_bytes()))
-            estimate = Resources(**build(model, design, Inputs(), FoldPass(spec["fps"]))["resources"]).area
+            estimate = Resources(**build(model, design, Inputs(), Options(fps=spec["fps"]))["resources"]).area
             result = synth(design)
         by_kind = Counter[str]()
         for kernel in result["layers"]:

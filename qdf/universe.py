@@ -12,7 +12,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 from qdf.dialects.text import DIALECTS
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.passes.pipeline import pipeline
 
 T = TypeVar("T")
@@ -41,10 +41,10 @@ class VerilogTarget(Target):
     name = "qdf-verilog"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
-        from qdf.backends.verilog.emitter import TOP_FILE, emit
+        from qdf.backends.verilog.emitter import emit
         from qdf.dialects.core import graph_of
 
-        output.write(emit(graph_of(module))[TOP_FILE])
+        output.write(str(emit(graph_of(module), Options())["rtl/qdf_top.v"]))
 
 
 def _given(value: T) -> Callable[[], T]:
@@ -53,7 +53,7 @@ def _given(value: T) -> Callable[[], T]:
 
 UNIVERSE = Universe(
     all_dialects={dialect.name: _given(dialect) for dialect in DIALECTS},
-    all_passes={step.name: _given(type(step)) for step in pipeline(FoldPass())},
+    all_passes={step.name: _given(type(step)) for step in pipeline(Options())},
     all_frontends={OnnxFrontend.name: _given(OnnxFrontend)},
     all_targets={VerilogTarget.name: _given(VerilogTarget)},
 )

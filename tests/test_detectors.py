@@ -6,7 +6,7 @@ import pytest
 from detectors import images, in_onnxruntime, solov2, yolov8n
 
 from qdf.frontends.inputs import Inputs
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.tools.build import build
 from qdf.tools.run import run_model, run_on_cpu
 from qdf.tools.verify import verify
@@ -18,7 +18,7 @@ SIZE = 64
 def test_the_network_is_one_partition_and_its_tail_runs_on_the_host(detector, tmp_path):
     model, frame = detector(), images(SIZE, count=1)
     onnx.save(model, path := tmp_path / "model.onnx")
-    report = build(path, tmp_path / "design", Inputs(), FoldPass(fps=100))
+    report = build(path, tmp_path / "design", Inputs(), Options(fps=100))
     assert report["partitions"] == 1
     assert report["host_macs"] < 0.001 * report["macs_per_frame"]
     assert "depends on the data" in report["host_layers"][-1]["reason"]

@@ -13,7 +13,7 @@ from qdf.dialects.core import graph_of
 from qdf.dialects.types import shape_of
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.tools.build import build
 from qdf.tools.run import run_in_rtl, run_on_cpu
 from qdf.tools.verify import verify
@@ -27,12 +27,12 @@ def build_at_a_random_rate(kind, seed, folder):
     """From the fastest that the engines allow to hundreds of cycles per pixel."""
     net = kind(seed)
     model = net.save(folder / "model.onnx", net.output)
-    slow = build(model, folder / "design", Inputs(), FoldPass(fps=1, part="xcu250"))
+    slow = build(model, folder / "design", Inputs(), Options(fps=1, part="xcu250"))
     with pytest.raises(QdfError, match="cannot reach") as refusal:
-        build(model, folder / "design", Inputs(), FoldPass(fps=1e9, part="xcu250"))
+        build(model, folder / "design", Inputs(), Options(fps=1e9, part="xcu250"))
     fastest = 200e6 / float(re.findall(r"--fps (\S+)", str(refusal.value))[0])
     budget = int(fastest * max(slow["cycles_per_frame"] / fastest, 1) ** net.pick(0, 0.1, 0.3, 0.5, 0.7, 1))
-    report = build(model, folder / "design", Inputs(), FoldPass(fps=200e6 / (budget + 0.5), part="xcu250"))
+    report = build(model, folder / "design", Inputs(), Options(fps=200e6 / (budget + 0.5), part="xcu250"))
     assert report["cycles_per_frame"] <= budget
     assert (report["partitions"], report["host_macs"]) == (1, 0)
     return folder / "design", report

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from networks import Network, execute
 
-from qdf.backends.verilog.emitter import TOP_FILE
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.tools import toolchain
 from qdf.tools.build import build
 from qdf.tools.run import run_in_rtl
@@ -31,7 +30,7 @@ def residual_block(in_arm=lambda net, x: x):
 
 def built(folder, net, output):
     design = folder / "a design"
-    return design, build(net.save(folder / "model.onnx", output), design, Inputs(), FoldPass(fps=300_000))
+    return design, build(net.save(folder / "model.onnx", output), design, Inputs(), Options(fps=300_000))
 
 
 def assert_computes(outputs, net, output):
@@ -71,10 +70,10 @@ def test_a_skip_with_too_short_a_fifo_hangs_and_is_reported(tmp_path):
     design, report = built(tmp_path, *residual_block())
     depth = max(layer["depth"] for layer in report["layers"] if layer["op"] == "fifo")
     top, changes = re.subn(
-        rf"(qdf_fifo #\(\s*\.WIDTH\(\d+\), \.DEPTH)\({depth}\)", r"\1(3)", (design / TOP_FILE).read_text()
+        rf"(qdf_fifo #\(\s*\.WIDTH\(\d+\), \.DEPTH)\({depth}\)", r"\1(3)", (design / "rtl/qdf_top.v").read_text()
     )
     assert changes == 1
-    (design / TOP_FILE).write_text(top)
+    (design / "rtl/qdf_top.v").write_text(top)
     with pytest.raises(QdfError, match="no beat has moved"):
         run_in_rtl(design, FRAMES, measure=False, structural=False)
 
@@ -105,7 +104,7 @@ def test_a_norm_a_gate_and_a_resize_buffer_little_and_keep_their_rate(tmp_path):
     gate = net.quant(net.Sigmoid(net.Conv(means, net.weights(4, 4, 1, 1))), 0.0041, 8, signed=False)
     output = net.quant(net.Resize(net.Mul(x, gate), "", "", [1, 4, 12, 14], mode="linear"), 0.017, 8)
     design = tmp_path / "design"
-    report = build(net.save(tmp_path / "model.onnx", output), design, Inputs(), FoldPass(fps=50_000))
+    report = build(net.save(tmp_path / "model.onnx", output), design, Inputs(), Options(fps=50_000))
     queued = [layer["depth"] * layer["lanes_in"] for layer in report["layers"] if layer["op"] == "fifo"]
     assert max(queued) < 1.5 * 6 * 7 * 4
     assert report["resources"]["bram18"] == 0

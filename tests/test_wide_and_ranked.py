@@ -6,7 +6,7 @@ from networks import Network
 from onnx import helper
 
 from qdf.frontends.inputs import Inputs
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.tools.build import build
 from qdf.tools.run import run_model, run_on_cpu
 from qdf.tools.verify import verify
@@ -17,7 +17,7 @@ SAME = {"pads": [1] * 4, "kernel_shape": [3, 3]}
 
 def built(net, folder, *outputs):
     model = net.save(folder / "model.onnx", *outputs)
-    report = build(model, folder / "design", Inputs(), FoldPass(fps=100_000))
+    report = build(model, folder / "design", Inputs(), Options(fps=100_000))
     assert (report["partitions"], report["host_macs"], report["host_layers"]) == (1, 0, [])
     return model, folder / "design"
 

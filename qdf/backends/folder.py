@@ -57,7 +57,7 @@ class Folder:
         way_out = "build it again" + ", into a new folder" * (name == MANIFEST)
         return QdfError(f"{self.path / name} is damaged: {' '.join(str(cause).split())}", way_out)
 
-    def write(self, files: Mapping[str, str], keep_others: bool = False) -> None:
+    def write(self, files: Mapping[str, str | bytes], keep_others: bool = False) -> None:
         """Everything is written aside first, so that a failure, such as a full disk, leaves the folder as it was."""
         owned = self.owned()
         both, stale = owned | files.keys(), set[str]() if keep_others else owned - files.keys()
@@ -67,13 +67,13 @@ class Folder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=self.path, prefix=".qdf-") as aside:
-                for index, (_, text) in enumerate(steps):
-                    Path(aside, str(index)).write_text(text, "utf-8", newline="\n")
+                for index, (_, content) in enumerate(steps):
+                    Path(aside, str(index)).write_bytes(content.encode() if isinstance(content, str) else content)
                 for index, (name, _) in enumerate(steps):
                     if index == len(steps) - 1:
                         for old in stale:
                             (self.path / old).unlink(missing_ok=True)
-                    (self.path / name).parent.mkdir(exist_ok=True)
+                    (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                     Path(aside, str(index)).replace(self.path / name)
         except OSError as problem:
             raise QdfError(f"{self.path} cannot be written: {problem.strerror}") from problem

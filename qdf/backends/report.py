@@ -11,11 +11,13 @@ from qdf.dialects import qnn, qstream
 from qdf.dialects.core import GraphOp
 from qdf.dialects.op import layer_of, users
 from qdf.hardware.engine import Engine
+from qdf.hardware.parts import find_part
 from qdf.hardware.plumbing import counter
 from qdf.hardware.resources import Resources
+from qdf.options import Options
 
 
-def report(model: GraphOp, design: GraphOp, part: str, clock_mhz: float) -> dict[str, Any]:
+def report(model: GraphOp, design: GraphOp, options: Options) -> dict[str, Any]:
     timetables = [qstream.timetable(device)[0] for device in design.devices]
     engines = [engine for timetable in timetables for engine in timetable.engines]
     layers = [
@@ -25,12 +27,15 @@ def report(model: GraphOp, design: GraphOp, part: str, clock_mhz: float) -> dict
     ]
     ports, cycles = ports_of(design), max(timetable.period for timetable in timetables)
     framing = sum((counter(port.stream.beats) for port in ports if not port.is_input), Resources())
-    host_macs = sum(op.macs for op in design.steps)
+    host_macs, part = sum(op.macs for op in design.steps), find_part(options.part)
     return {
         "format_version": FORMAT_VERSION,
-        "part": part,
-        "clock_mhz": clock_mhz,
-        "fps": clock_mhz * 1e6 / cycles,
+        "name": options.name,
+        "backends": options.backends,
+        "part": part.part,
+        "board": part.board or None,
+        "clock_mhz": options.clock_mhz,
+        "fps": options.clock_mhz * 1e6 / cycles,
         "cycles_per_frame": cycles,
         "latency_cycles": sum(timetable.latency() for timetable in timetables),
         "partitions": len(timetables),

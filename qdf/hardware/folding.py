@@ -18,8 +18,8 @@ from qdf.hardware.plumbing import conversion
 from qdf.hardware.resources import KINDS, LUTS_PER, Resources
 from qdf.hardware.stream import Stream
 
-FLIP_FLOP_PRICE = 0.03
-"""Area does not count flip-flops, but of two equal designs the one with fewer is better."""
+TIE_BREAKS = Resources(ff=0.03, lutram=0.03)
+"""Area has no price for these, but of two equal designs the one with fewer is better."""
 REPRICINGS = 24
 ANY_RATE = 2**48
 """A budget that every form of every engine meets."""
@@ -56,7 +56,7 @@ def fold(
         return Infeasible(engine=forms.index([]))
     terms = [_engine_term(index, choices) for index, choices in enumerate(forms)]
     terms += [_link_term(link, forms, budget) for link in links]
-    prices, limits = np.array((LUTS_PER + Resources(ff=FLIP_FLOP_PRICE)).amounts), np.array(capacity.amounts)
+    prices, limits = np.array((LUTS_PER + TIE_BREAKS).amounts), np.array(capacity.amounts)
     misses: list[Infeasible] = []
     rise = 2.0
     for _ in range(REPRICINGS):

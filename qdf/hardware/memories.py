@@ -36,7 +36,7 @@ def rom(depth: int, width: int, style: MemoryStyle) -> Resources:
     bank = min((256, 128, 64, 32), key=lambda rows: ceil_div(depth, rows) * (rows / 32 + 0.5))
     banks = ceil_div(depth, bank)
     luts = 8 * ceil_div(width, 16) if bank == 32 else width * bank // 64
-    return Resources(lut=banks * luts, ff=width) + _bank_selection(banks, width, writable=True)
+    return _lut_ram(banks * luts, width) + _bank_selection(banks, width, writable=True)
 
 
 @cache
@@ -45,9 +45,9 @@ def ram(depth: int, width: int, style: MemoryStyle) -> Resources:
     if style == "block":
         return _blocks(depth, width, writable=True)
     if depth <= 32:
-        return Resources(lut=8 * ceil_div(width, 14), ff=width)
+        return _lut_ram(8 * ceil_div(width, 14), width)
     banks = ceil_div(depth, 64)
-    return Resources(lut=8 * banks * ceil_div(width, 7), ff=width) + _bank_selection(banks, width, writable=True)
+    return _lut_ram(8 * banks * ceil_div(width, 7), width) + _bank_selection(banks, width, writable=True)
 
 
 def cheaper_style(cost: Callable[[int, int, MemoryStyle], Resources], depth: int, width: int) -> MemoryStyle:
@@ -65,6 +65,10 @@ def varying_columns(columns: Iterable[Array]) -> int:
 
 def bit_columns(values: Array, bits: int) -> list[Array]:
     return [(values >> bit & 1).astype(np.uint8) for bit in range(bits)]
+
+
+def _lut_ram(luts: int, width: int) -> Resources:
+    return Resources(lut=luts, ff=width, lutram=luts)
 
 
 def _blocks(depth: int, width: int, writable: bool) -> Resources:

@@ -1,34 +1,93 @@
-"""The FPGAs and boards of parts.toml, by name."""
+"""The FPGAs of parts.toml and the boards of boards.toml, by name, or a user's own from a file."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 from qdf.errors import QdfError
-from qdf.hardware.resources import Resources
+from qdf.hardware.resources import KINDS, Resources
 
-DEFAULT_PART = "xczu7ev-ffvc1156-2-e"
+FORMAT_VERSION = 1
+FAMILIES = "ultrascale+", "7series"
+SHELLS = "zynq7000", "zynqmp", "alveo"
 
-_CATALOG = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
-DEVICES = {device: Resources(**amounts) for device, amounts in _CATALOG["devices"].items()}
-BOARDS: dict[str, str] = _CATALOG["boards"]
+DEVICES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+BOARDS = tomllib.loads(Path(__file__).with_name("boards.toml").read_text())
 
 
 @dataclass(frozen=True)
 class Part:
-    name: str
-    resources: Resources
+    """With what is known of the board around it. The fields are the keys of a board file."""
+
+    part: str
+    family: str = "ultrascale+"
+    dies: list[Resources] = field(default_factory=list)
+    """What each die has free for the accelerator, in the order of the SLRs."""
+    board: str = ""
+    shell: str = ""
+    """What carries the streams to a host: one of SHELLS, or nothing."""
+    vivado_board: str = ""
+    platform: str = ""
+    dram_gb_per_s: float = 0
+    """The peak bandwidth of the memory that weights would stream from."""
+
+    @property
+    def resources(self) -> Resources:
+        return sum(self.dies, Resources())
 
 
 def find_part(name: str) -> Part:
-    """A part by its full name or its device's: the package and the speed grade do not change the resources."""
-    device = name.lower().partition("-")[0]
-    if device not in DEVICES:
-        raise QdfError(f'unknown part "{name}"', help=f"the known devices are {', '.join(DEVICES)}")
-    return Part(name, DEVICES[device])
+    """A board, a board file, or a part by its full name or its device's."""
+    if name.lower().endswith(".toml"):
+        return _from_file(Path(name))
+    if name.lower() in BOARDS:
+        return _described(BOARDS[name.lower()] | {"board": name.lower()})
+    return _described({"part": name})
 
 
-def find_board(name: str) -> Part:
-    if name.lower() not in BOARDS:
-        raise QdfError(f'unknown board "{name}"', help=f"the known boards are {', '.join(BOARDS)}")
-    return find_part(BOARDS[name.lower()])
+def _described(facts: dict[str, Any]) -> Part:
+    """The package and the speed grade do not change the resources. A 7-series name has no dash before the package."""
+    name = facts["part"].lower()
+    device = next((known for known in DEVICES if name.startswith(known) and not name[len(known) :][:1].isdigit()), None)
+    if not device and "dies" not in facts:
+        known = f"the boards are {', '.join(BOARDS)}; the devices are {', '.join(DEVICES)}"
+        raise QdfError(f'unknown part or board "{facts["part"]}"', f"{known}; describe any other in a board file")
+    facts = DEVICES.get(device or "", {}) | facts
+    return replace(Part(**facts), dies=[Resources(**die) for die in facts["dies"]])
+
+
+def _from_file(path: Path) -> Part:
+    try:
+        facts = {"board": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as problem:
+        raise QdfError(f"{path} is not a TOML file: {problem}") from problem
+    if (version := facts.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise QdfError(f"{path} is a board file of version {version}", "upgrade qdf")
+    if "part" not in facts:
+        raise QdfError(f'{path} has no "part"')
+    for key, value in facts.items():
+        if key not in (keys := [known.name for known in fields(Part)]):
+            raise QdfError(f'{path} has the unknown key "{key}"', f"the keys are {', '.join(keys)}")
+        if expected := _expected(key, value):
+            raise QdfError(f'in {path}, "{key}" must be {expected}')
+    return _described(facts)
+
+
+def _expected(key: str, value: Any) -> str | None:
+    """What the value should have been, if it is wrong."""
+
+    def is_amount(number: Any) -> bool:
+        return isinstance(number, int | float) and 0 <= number < float("inf")
+
+    def is_die(die: Any) -> bool:
+        return isinstance(die, dict) and die.keys() == set(KINDS) and all(map(is_amount, die.values()))
+
+    if key == "dies":
+        fits = isinstance(value, list) and value and all(map(is_die, value))
+        return None if fits else f"a list of tables, each with amounts of {', '.join(KINDS)}"
+    if key == "dram_gb_per_s":
+        return None if is_amount(value) else "a number"
+    if choices := {"family": FAMILIES, "shell": SHELLS}.get(key):
+        return None if value in choices else f"one of {', '.join(choices)}"
+    return None if isinstance(value, str) else "a string"

@@ -10,10 +10,12 @@ class Resources:
     dsp: float = 0
     bram18: float = 0
     uram: float = 0
+    lutram: float = 0
+    """How many of the LUTs are memory, which only some can be."""
 
     @property
     def amounts(self) -> tuple[float, ...]:
-        return self.lut, self.ff, self.dsp, self.bram18, self.uram
+        return self.lut, self.ff, self.dsp, self.bram18, self.uram, self.lutram
 
     @property
     def area(self) -> float:
@@ -26,6 +28,7 @@ class Resources:
             self.dsp + other.dsp,
             self.bram18 + other.bram18,
             self.uram + other.uram,
+            self.lutram + other.lutram,
         )
 
     def __sub__(self, other: "Resources") -> "Resources":
@@ -38,7 +41,7 @@ class Resources:
         return {kind: round(amount) for kind, amount in zip(KINDS, self.amounts, strict=True)}
 
 
-KINDS = ("lut", "ff", "dsp", "bram18", "uram")
+KINDS = ("lut", "ff", "dsp", "bram18", "uram", "lutram")
 
 # The ratios of a ZU7EV when 75% of its LUTs are usable.
 LUTS_PER = Resources(lut=1, dsp=100, bram18=275, uram=1800)

@@ -14,9 +14,10 @@ from qdf.dialects.types import stream_of
 from qdf.errors import QdfError
 from qdf.hardware.engine import Engine
 from qdf.hardware.folding import ANY_RATE, Infeasible, Link, fold, least_budget, overflow
-from qdf.hardware.parts import DEFAULT_PART, find_part
+from qdf.hardware.parts import find_part
 from qdf.hardware.plumbing import Reshaping
 from qdf.hardware.resources import Resources
+from qdf.options import DEFAULT_PART
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streams import adopt, deliver, remove, set_lanes
 
@@ -27,7 +28,7 @@ ATTEMPTS = 6
 
 def capacity(part: str) -> Resources:
     resources = find_part(part).resources
-    return replace(resources, lut=resources.lut * USABLE_LUTS)
+    return replace(resources, lut=resources.lut * USABLE_LUTS, lutram=resources.lutram * USABLE_LUTS)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from qdf.options import Options
 from qdf.passes.choose_requantizers import ChooseRequantizersPass
 from qdf.passes.fold import FoldPass
 from qdf.passes.legalize.channels_last import ChannelsLastPass
@@ -22,12 +23,12 @@ STREAMLINE = [StreamlinePass(), NarrowRangesPass()]
 LOWER = [ChooseRequantizersPass(), PartitionPass(), LowerPass()]
 
 
-def after_legalizing(fold: FoldPass) -> list[ModulePass]:
-    return [*STREAMLINE, *LOWER, fold, SizeBuffersPass()]
+def after_legalizing(options: Options) -> list[ModulePass]:
+    return [*STREAMLINE, *LOWER, FoldPass(options.fps, options.clock_mhz, options.part), SizeBuffersPass()]
 
 
-def pipeline(fold: FoldPass) -> list[ModulePass]:
-    return [*LEGALIZE, *after_legalizing(fold)]
+def pipeline(options: Options) -> list[ModulePass]:
+    return [*LEGALIZE, *after_legalizing(options)]
 
 
 def run_passes(passes: Iterable[ModulePass], module: ModuleOp) -> ModuleOp:

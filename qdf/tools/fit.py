@@ -11,7 +11,7 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.windowed import Convolution
 from qdf.errors import QdfError
 from qdf.hardware.folding import ANY_RATE
-from qdf.hardware.parts import Part
+from qdf.options import Options
 from qdf.passes.fold import FoldPass
 from qdf.passes.pipeline import LOWER, STREAMLINE, run_passes
 from qdf.passes.size_buffers import SizeBuffersPass
@@ -26,8 +26,8 @@ def weight_bits(op: Convolution) -> int:
     return FLOAT_BITS if op.weights.array.dtype.kind == "f" else 1 if weights.bipolar else weights.range.bits
 
 
-def fit(legal: ModuleOp, part: Part) -> Iterator[str]:
-    fold = FoldPass(fps=1 / ANY_RATE, part=part.name)
+def fit(legal: ModuleOp, name: str) -> Iterator[str]:
+    fold = FoldPass(fps=1 / ANY_RATE, part=name)
     design, problem = run_passes([*STREAMLINE, *LOWER], legal), None
     try:
         design = run_passes([fold], design)
@@ -35,10 +35,10 @@ def fit(legal: ModuleOp, part: Part) -> Iterator[str]:
         problem = str(refusal)
     graph = graph_of(run_passes([SizeBuffersPass()], design))
     if not graph.devices:
-        yield f"nothing would run on {part.name}"
+        yield f"nothing would run on {name}"
     else:
-        needed = resources_line(report(graph_of(legal), graph, part.name, fold.clock_mhz)["resources"])
-        yield problem or f"the model fits {part.name}: its smallest design takes {needed}"
+        needed = resources_line(report(graph_of(legal), graph, Options(name))["resources"])
+        yield problem or f"the model fits {name}: its smallest design takes {needed}"
     convolutions = [op for op in graph.walk() if isinstance(op, Convolution)]
     yield from _largest("weights", [(op.weights.array.size * weight_bits(op), layer_of(op)) for op in convolutions])
     buffers = [

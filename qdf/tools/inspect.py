@@ -28,7 +28,9 @@ HEADINGS = "layer", "op", "shape", "in", "weights", "out", "MACs", "runs on", "w
 
 def inspect(source: Path, inputs: Inputs, cut: Cut, part: str | None) -> Iterator[str]:
     """The lines to print. Those about the part come last, since they take the longest."""
-    target, proto = part and find_part(part), load(source)
+    if part:
+        find_part(part)  # before the work
+    proto = load(source)
     model = import_model(proto, inputs, cut)
     legal = run_passes(LEGALIZE, model)
     design = graph_of(run_passes([*STREAMLINE, PartitionPass()], legal))
@@ -46,9 +48,9 @@ def inspect(source: Path, inputs: Inputs, cut: Cut, part: str | None) -> Iterato
     yield from table([HEADINGS, *rows], numbers=range(3, 7))
     yield ""
     yield from _totals(design)
-    if target:
+    if part:
         yield ""
-        yield from fit(legal, target)
+        yield from fit(legal, part)
 
 
 def _by_layer(graph: GraphOp) -> dict[str, list[Op]]:

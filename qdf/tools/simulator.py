@@ -24,7 +24,7 @@ from qdf.runtime.beats import pack, unpack
 from qdf.tools import toolchain
 
 FLAGS = (
-    *("--cc", "--exe", "--build", "--top-module", "qdf_top", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    *("--cc", "--exe", "--build", "--prefix", "Vtop", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("-O3", "--x-assign", "fast", "--x-initial", "unique", "--max-num-width", "1048576"),
     *("--output-split-cfuncs", "500"),  # a C++ compiler takes minutes over one long function
     *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
@@ -83,9 +83,9 @@ class Simulator:
             with TemporaryDirectory() as scratch:
                 for name, content in sources.items():
                     Path(scratch, name).write_bytes(content)
-                jobs = "-j", str(os.cpu_count())
-                toolchain.run("verilator", *FLAGS, *jobs, "-y", ".", "qdf_top.v", "testbench.cpp", cwd=Path(scratch))
+                jobs, top = ("-j", str(os.cpu_count())), list(rtl)[-1]
+                toolchain.run("verilator", *FLAGS, *jobs, "-y", ".", top, "testbench.cpp", cwd=Path(scratch))
                 draft = executable.with_suffix(f".{os.getpid()}")
-                shutil.move(Path(scratch, "obj_dir", "Vqdf_top"), draft)
+                shutil.move(Path(scratch, "obj_dir", "Vtop"), draft)
                 draft.replace(executable)
         return executable

@@ -107,7 +107,9 @@ def _count(cells: list[Cell]) -> Resources:
     # A carry bit takes a LUT's site, whether or not it needs the LUT.
     logic = max(sum(counts[kind] for kind in LOGIC_LUTS), 4 * counts["CARRY4"])
     memory = sum(counts[kind] * luts for kind, luts in MEMORY_LUTS.items())
-    return sum((each * counts[kind] for kind, each in OTHER_CELLS.items()), Resources(lut=logic + memory))
+    return sum(
+        (each * counts[kind] for kind, each in OTHER_CELLS.items()), Resources(lut=logic + memory, lutram=memory)
+    )
 
 
 def _logic_levels(cells: list[Cell]) -> int:

@@ -15,7 +15,7 @@ from qdf.dialects.core import graph_of
 from qdf.dialects.types import range_of
 from qdf.frontends.importer import import_model
 from qdf.hardware.integers import Range
-from qdf.passes.fold import FoldPass
+from qdf.options import Options
 from qdf.passes.pipeline import pipeline, run_passes
 
 FRAMES = noise(8, 1, 3, 6, 6)
@@ -133,7 +133,7 @@ def test_a_keras_model_stays_channels_last():
     batch = net.Slice(net.Cast(net.Shape(x), to=TensorProto.INT32), [0], [1])
     x = net.Reshape(x, net.Concat(net.Cast(batch, to=TensorProto.INT64), [16], axis=0))
     model = net.model(net.MatMul(x, net.Transpose(net.weights(3, 16))))
-    design = graph_of(run_passes(pipeline(FoldPass(1000)), import_model(model)))
+    design = graph_of(run_passes(pipeline(Options(fps=1000)), import_model(model)))
     assert [op.name for op in design.steps if op.name in ("qdf.device", "qdf.transpose", "qnn.host")] == ["qdf.device"]
     frames = {"x": np.abs(noise(2, 6, 6, 1))}
     assert_same(cpu.run(design, frames), cpu.run(imported(model), frames))

@@ -3,14 +3,14 @@ from itertools import product
 import pytest
 
 from qdf.hardware.convolution import Convolver
-from qdf.hardware.folding import FLIP_FLOP_PRICE, Infeasible, Link, fold
+from qdf.hardware.folding import TIE_BREAKS, Infeasible, Link, fold
 from qdf.hardware.integers import Range
 from qdf.hardware.plumbing import Fork, conversion
 from qdf.hardware.resources import Resources
 from qdf.hardware.stream import Stream
 from qdf.hardware.window import Window
 
-PLENTY = Resources(1e9, 1e9, 1e9, 1e9, 1e9)
+PLENTY = Resources(*[1e9] * 6)
 
 
 def dense(inputs, outputs):
@@ -27,7 +27,7 @@ def total(forms, links, budget):
 
 def cost(forms, links, budget):
     resources = total(forms, links, budget)
-    return resources.area + FLIP_FLOP_PRICE * resources.ff
+    return resources.area + TIE_BREAKS.ff * resources.ff + TIE_BREAKS.lutram * resources.lutram
 
 
 def test_the_choice_is_the_cheapest_of_all_even_around_a_skip():
@@ -42,12 +42,12 @@ def test_the_choice_is_the_cheapest_of_all_even_around_a_skip():
 def test_dsps_take_over_when_luts_run_out():
     engines = [dense(64, 64)]
     roomy = total(fold(engines, [], 32, PLENTY), [], 32)
-    tight = total(fold(engines, [], 32, Resources(roomy.lut / 2, 1e9, 1e9, 1e9, 0)), [], 32)
+    tight = total(fold(engines, [], 32, Resources(roomy.lut / 2, 1e9, 1e9, 1e9, 0, 1e9)), [], 32)
     assert roomy.dsp == 0 < tight.dsp
     assert tight.lut <= roomy.lut / 2
 
 
 def test_what_overflows_is_named():
-    limit = fold([dense(64, 64)], [], 32, Resources(100, 1e9, 1e9, 1e9, 0))
+    limit = fold([dense(64, 64)], [], 32, Resources(100, 1e9, 1e9, 1e9, 0, 1e9))
     assert isinstance(limit, Infeasible)
     assert limit.kind == "lut"

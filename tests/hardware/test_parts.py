@@ -1,27 +1,53 @@
 import pytest
 
 from qdf.errors import QdfError
-from qdf.hardware.parts import BOARDS, DEFAULT_PART, find_board, find_part
+from qdf.hardware.parts import BOARDS, find_part
 from qdf.hardware.resources import Resources
+from qdf.options import DEFAULT_PART
+
+DIE = "{ lut = 1000, ff = 2000, dsp = 10, bram18 = 20, uram = 0, lutram = 300 }"
 
 
 @pytest.mark.parametrize("name", [DEFAULT_PART, "xczu7ev", "XCZU7EV-FBVB900-1-I"])
 def test_only_the_device_decides_the_resources(name):
     part = find_part(name)
-    assert part.name == name
-    assert part.resources == Resources(lut=230_400, ff=460_800, dsp=1728, bram18=624, uram=96)
+    assert part.part == name
+    assert part.resources == Resources(lut=230_400, ff=460_800, dsp=1728, bram18=624, uram=96, lutram=101_760)
 
 
 @pytest.mark.parametrize("board", BOARDS)
 def test_every_board_carries_a_known_part(board):
-    assert find_board(board.upper()).name == BOARDS[board]
+    assert find_part(board.upper()).part == BOARDS[board]["part"]
 
 
-def test_an_unknown_part_lists_the_known_ones():
-    with pytest.raises(QdfError, match=r'unknown part "xcu2000"\n.*xczu7ev.*xcu200'):
+def test_a_7_series_name_runs_into_its_package():
+    assert find_part("xc7z020clg484-1").family == "7series"
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(QdfError, match=r'unknown part or board "xcu2000"\n.*kv260.*u280.*xczu7ev.*xcu200'):
         find_part("xcu2000")
 
 
-def test_an_unknown_board_lists_the_known_ones():
-    with pytest.raises(QdfError, match=r'unknown board "zcu1"\n.*kv260.*u280'):
-        find_board("zcu1")
+def test_a_board_file_describes_its_own_device_or_names_a_known_one(tmp_path):
+    (tmp_path / "mine.toml").write_text(f'part = "xc7a35t"\nfamily = "7series"\ndies = [{DIE}, {DIE}]', "utf-8-sig")
+    (tmp_path / "som.toml").write_text('part = "xck26-sfvc784-2LV-c"\nshell = "zynqmp"')
+    assert find_part(str(tmp_path / "mine.toml")).resources.dsp == 20
+    assert find_part(str(tmp_path / "som.toml")).resources == find_part("kv260").resources
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("part = ", "is not a TOML file"),
+        ('shell = "alveo"', 'has no "part"'),
+        ('part = "xck26"\nluts = 3', 'unknown key "luts"'),
+        ('part = "xck26"\nfamily = "versal"', '"family" must be one of'),
+        ('part = "new"\ndies = [{ lut = 3 }]', '"dies" must be a list of tables'),
+        ('format_version = 2\npart = "xck26"', "version 2"),
+    ],
+)
+def test_a_bad_board_file_is_explained(text, message, tmp_path):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(QdfError, match=message):
+        find_part(str(tmp_path / "bad.toml"))

@@ -144,7 +144,7 @@ class TestLimits(AtTheTerminal):
         net = Network()
         x = net.quant(net.input(1, 256, 3, 8192), 0.125, 16)
         user.saves(net.model(net.Conv(x, net.weights(1, 256, 3, 3))))
-        user.fails("build m.onnx -o design --board ultra96", "does not fit xczu3eg", "larger --part")
+        user.fails("build m.onnx -o design --board ultra96", "does not fit ultra96", "larger --part")
 
 
 class TestPartitions(AtTheTerminal):
@@ -196,7 +196,7 @@ class TestReport(AtTheTerminal):
         assert report["cycles_per_frame"] == max(layer["cycles"] for layer in report["layers"]) <= 200
         assert report["mac_lanes"] * report["cycles_per_frame"] >= report["macs_per_frame"]
         assert report["latency_cycles"] >= report["cycles_per_frame"]
-        assert set(report["resources"]) == {"lut", "ff", "dsp", "bram18", "uram"}
+        assert set(report["resources"]) == {"lut", "ff", "dsp", "bram18", "uram", "lutram"}
         assert {layer["name"] for layer in report["layers"]} >= {"conv", "act", "fc"}
         assert [(port["name"], port["partition"]) for port in report["ports"]] == [("s_axis_0", 0), ("m_axis_0", 0)]
         for port, elements in zip(report["ports"], (72, 2), strict=True):

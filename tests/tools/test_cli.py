@@ -32,7 +32,7 @@ class TestArguments(AtTheTerminal):
             ("--input uint8:1 --mean a,b", ["--mean"]),
             ("--input uint8:1 --mean nan", ["--mean"]),
             ("--input uint8:1 --std 1,0", ["--std", "positive"]),
-            ("--part xc7z020", ['"xc7z020"', "xczu7ev"]),
+            ("--part xc6slx9", ['"xc6slx9"', "xczu7ev"]),
             ("--board pynq", ['"pynq"', "kv260"]),
             ("--board kv260 --part xck26", ["--board"]),
             ("--fps 0", ["--fps"]),

@@ -29,14 +29,16 @@ class TestWriting(AtTheTerminal):
 
     @pytest.mark.parametrize("earlier", [True, False])
     def test_a_full_disk_leaves_the_folder_whole(self, user, monkeypatch, earlier):
-        def write_text(path, text, *arguments, **options):
-            if "module qdf_top" in text:
+        write = Path.write_bytes
+
+        def write_bytes(path, content):
+            if b"module qdf_top" in content:
                 raise OSError(errno.ENOSPC, "No space left on device")
-            path.write_bytes(text.encode())
+            write(path, content)
 
         user.builds() if earlier else Path("design").mkdir()
         user.saves(classifier(seed=1))
-        monkeypatch.setattr(Path, "write_text", write_text)
+        monkeypatch.setattr(Path, "write_bytes", write_bytes)
         rebuild_fails(user, "design", "No space left")
 
     def test_a_rebuild_keeps_the_users_files_and_removes_its_own(self, user):

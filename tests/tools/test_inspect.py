@@ -50,16 +50,16 @@ class TestInspect(AtTheTerminal):
             "host",
             "its weights are not quantized",
         ]
-        assert "qdf quantize" in printed and "nothing would run on xck26" in printed
+        assert "qdf quantize" in printed and "nothing would run on kv260" in printed
 
     def test_a_part_that_fits_and_one_that_does_not(self, user):
         net = Network()
         x = net.Conv(net.quant(net.input(1, 8, 40, 40), 0.25, 4), net.weights(8, 8, 3, 3), name="small")
         x = net.Flatten(net.quant(x, 0.25, 4))
         user.saves(net.model(net.Gemm(x, net.weights(100, 8 * 38 * 38, bits=8), transB=1, name="large")))
-        assert "the model fits xcu200" in user.succeeds("inspect m.onnx --board u200").out
+        assert "the model fits u200" in user.succeeds("inspect m.onnx --board u200").out
         printed = user.succeeds("inspect m.onnx --board kv260").out
-        assert "the model does not fit xck26" in printed
+        assert "the model does not fit kv260" in printed
         assert re.search(
             r"largest weights.*\n +9,241,600  large\n +2,304  small\n.*largest buffers.*\n.* large", printed
         )

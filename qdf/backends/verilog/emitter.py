@@ -15,9 +15,8 @@ from qdf.dialects.core import GraphOp
 from qdf.dialects.op import layer_of
 from qdf.dialects.qstream import engine_ops
 from qdf.errors import QdfError
+from qdf.options import Options
 
-TOP_FILE = "rtl/qdf_top.v"
-PRIMITIVES_FILE = "rtl/qdf_primitives.sv"
 INSTANCES_FILE = "rtl/instances.json"
 """The top's instances, for synthesizing them one by one."""
 
@@ -40,10 +39,15 @@ class Instance:
     kernel: Kernel
     inputs: list[Wire]
     outputs: list[Wire]
+    prefix: str
+
+    @property
+    def module(self) -> str:
+        return _renamed(self.kernel.module, self.prefix)
 
     @property
     def image_files(self) -> dict[str, str]:
-        return {parameter: f"{self.name}_{parameter.lower()}.mem" for parameter in self.kernel.images}
+        return {parameter: f"{self.prefix}_{self.name}_{parameter.lower()}.mem" for parameter in self.kernel.images}
 
     @property
     def parameters(self) -> dict[str, int | str]:
@@ -55,27 +59,34 @@ class Instance:
         return json.dumps(self.layer)
 
 
-def emit(graph: GraphOp) -> dict[str, str]:
+def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
     """The files, by their paths in the build folder."""
     if not graph.devices:
         raise QdfError("the graph has no hardware partition", "run qdf-partition first")
     ports = ports_of(graph)
     wires = {port.inside: Wire(port.name, port.stream.width) for port in ports if port.is_input}
-    instances = _instances(graph, wires)
-    library = sorted(LIBRARY.glob("*.sv"))
-    listed = [(i.layer, i.kernel.module, i.kernel.parameters, i.image_files) for i in instances]
-    listed += [(port.name, "qdf_cycle", {"COUNT": port.stream.beats}, {}) for port in ports if not port.is_input]
+    name, instances = options.name, _instances(graph, wires, options.name)
+    listed = [(i.layer, i.module, i.kernel.parameters, i.image_files) for i in instances]
+    listed += [(port.name, f"{name}_cycle", {"COUNT": port.stream.beats}, {}) for port in ports if not port.is_input]
     keys = "layer", "module", "parameters", "images"
+    top = _TEMPLATES.get_template("top.v.j2").render(name=name, ports=ports, wires=wires, instances=instances)
+    sources = {f"{name}_primitives.sv": _declarations(), **_copies(LIBRARY, name), f"{options.top}.v": top}
     return {
-        TOP_FILE: _TEMPLATES.get_template("top.v.j2").render(ports=ports, wires=wires, instances=instances),
-        PRIMITIVES_FILE: _declarations(),
-        "rtl/files.f": "".join(f"{path.name}\n" for path in [Path(PRIMITIVES_FILE), *library, Path(TOP_FILE)]),
+        **{f"rtl/{file}": text for file, text in sources.items()},
+        "rtl/files.f": "".join(f"{file}\n" for file in sources),
         INSTANCES_FILE: json.dumps([dict(zip(keys, entry, strict=True)) for entry in listed], indent=1),
         "sim/ports.inc": "".join(f"{'INPUT' if port.is_input else 'OUTPUT'}({port.name})\n" for port in ports),
-        **{f"rtl/{path.name}": path.read_text() for path in library},
-        **{f"sim/{path.name}": path.read_text() for path in sorted(SIMULATION.iterdir())},
-        **{f"rtl/{file}": i.kernel.images[name].hex() for i in instances for name, file in i.image_files.items()},
+        **{f"sim/{file}": text for file, text in _copies(SIMULATION, name).items()},
+        **{f"rtl/{file}": i.kernel.images[key].hex() for i in instances for key, file in i.image_files.items()},
     }
+
+
+def _renamed(text: str, name: str) -> str:
+    return re.sub(r"\bqdf_", f"{name}_", text)
+
+
+def _copies(folder: Path, name: str) -> dict[str, str]:
+    return {_renamed(path.name, name): _renamed(path.read_text(), name) for path in sorted(folder.iterdir())}
 
 
 def _declarations() -> str:
@@ -84,7 +95,7 @@ def _declarations() -> str:
     return f"// Declares the vendor's primitives to Yosys's read_slang alone.\n`ifdef __slang__\n{black_boxes}`endif\n"
 
 
-def _instances(graph: GraphOp, wires: dict[SSAValue, Wire]) -> list[Instance]:
+def _instances(graph: GraphOp, wires: dict[SSAValue, Wire], prefix: str) -> list[Instance]:
     """Also names the wire of every stream."""
     instances: list[Instance] = []
     for op in (op for device in graph.devices for op in engine_ops(device)):
@@ -93,7 +104,7 @@ def _instances(graph: GraphOp, wires: dict[SSAValue, Wire]) -> list[Instance]:
             layer = re.sub(r"[^A-Za-z0-9]+", "_", layer_of(op))[-48:].strip("_")
             name = f"{kernel.module.removeprefix('qdf_')}{len(instances)}_{layer}".rstrip("_")
             outputs = [Wire(name + f"_{index}" * (len(op.results) > 1), width) for index in range(len(op.results))]
-            instances.append(Instance(name, layer_of(op), kernel, streams, outputs))
+            instances.append(Instance(name, layer_of(op), kernel, streams, outputs, prefix))
             streams = outputs
         wires.update(zip(op.results, streams, strict=True))
     return instances

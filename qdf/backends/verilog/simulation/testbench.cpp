@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include "Vqdf_top.h"
+#include "Vtop.h"
 
 struct Port {
   void* data;
@@ -49,7 +49,7 @@ int main(int argc, char** argv) {
   VerilatedContext context;
   context.randReset(2);  // nothing may depend on a register that the reset leaves alone
   context.randSeed(1);
-  Vqdf_top top{&context};
+  Vtop top{&context};
 #define INPUT(name) {#name, {&top.name##_tdata, &top.name##_tvalid, &top.name##_tready, nullptr}},
 #define OUTPUT(name) {#name, {&top.name##_tdata, &top.name##_tvalid, &top.name##_tready, &top.name##_tlast}},
   std::map<std::string, Port> all = {

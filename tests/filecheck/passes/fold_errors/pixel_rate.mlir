@@ -1,5 +1,5 @@
 // RUN: not qdf-opt %s -p 'qstream-fold{fps=300000 clock_mhz=1 part=xck26}' 2>&1 | filecheck %s
-// RUN: not qdf-opt %s -p 'qstream-fold{part=xc7z020}' 2>&1 | filecheck %s --check-prefix=PART
+// RUN: not qdf-opt %s -p 'qstream-fold{part=xc6slx9}' 2>&1 | filecheck %s --check-prefix=PART
 
 // Padding makes 4 pixels out of 2, and they take 4 cycles.
 qdf.graph (%x: !qdf.int<1x1x2x1, [0, 3]>) {
@@ -13,5 +13,5 @@ qdf.graph (%x: !qdf.int<1x1x2x1, [0, 3]>) {
 // CHECK-SAME: and going faster is more than /pad can take, at one pixel per cycle
 // CHECK-NEXT: help: use --fps 250000 or less, or a faster clock
 
-// PART:      error: unknown part "xc7z020"
+// PART:      error: unknown part or board "xc6slx9"
 // PART-NEXT: help: the known devices are {{.*}}xck26

@@ -1,0 +1,1 @@
+"""The HLS backend: an emitter, and the kernel library in `kernels/`."""

@@ -1,0 +1,38 @@
+"""What a user asks of a build."""
+
+import re
+from dataclasses import dataclass
+
+from qdf.errors import QdfError
+
+DEFAULT_PART = "xczu7ev-ffvc1156-2-e"
+BACKENDS = {"verilog": ("verilog",), "hls": ("hls",), "both": ("verilog", "hls")}
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each is the option of `qdf build` with that name."""
+
+    part: str = DEFAULT_PART
+    """A part, a board, or the path of a board file."""
+    fps: float | None = None
+    clock_mhz: float = 200
+    backend: str = "verilog"
+    name: str = "qdf"
+
+    def __post_init__(self) -> None:
+        if self.backend not in BACKENDS:
+            raise QdfError(f'unknown backend "{self.backend}"', f"the backends are {', '.join(BACKENDS)}")
+        # Verilog, C++ and the vendor's IP names all take this.
+        if not re.fullmatch(r"[a-z](_?[a-z0-9]){0,23}", self.name):
+            raise QdfError(
+                f'"{self.name}" cannot name a design', "use up to 24 lower-case letters and digits, as in eye2"
+            )
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        return BACKENDS[self.backend]
+
+    @property
+    def top(self) -> str:
+        return f"{self.name}_top"

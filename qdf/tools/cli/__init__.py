@@ -1,0 +1,55 @@
+"""The `qdf` command. Each subcommand imports what it needs when it runs, so that `--help` is instant."""
+
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from typing import NoReturn
+
+from qdf.errors import QdfError
+from qdf.tools.cli import build, inspect, quantize, run, synth, tools, verify
+
+COMMANDS = build, inspect, quantize, run, verify, synth, tools
+EXAMPLES = """examples:
+  qdf build model.onnx -o design --input uint8:1/255 --fps 6000
+  qdf run design --inputs in.npz -o out.npz --engine rtl --stats stats.json
+  qdf verify design"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parser().parse_args(argv)
+        arguments.command(arguments)
+    except QdfError as problem:
+        print(f"error: {problem}", file=sys.stderr)
+        return 1
+    except OSError as problem:
+        print(f"error: {problem.filename or 'a file'}: {problem.strerror or problem}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("error: this machine has too little memory for the model's tensors", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise QdfError(message, f"see {self.prog} --help")
+
+
+def _parser() -> ArgumentParser:
+    parser = _Parser(
+        "qdf",
+        description="Compiles a quantized ONNX network into a streaming FPGA accelerator.",
+        epilog=EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
+        command.set_defaults(command=module.execute)
+        module.configure(command)
+    return parser

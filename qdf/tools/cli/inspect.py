@@ -1,0 +1,20 @@
+"""List each layer's shape, bit widths and MACs, and where it will run."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from qdf.tools.cli.arguments import add_cut, add_inputs, add_part, cut_of, inputs_of
+
+
+def configure(command: ArgumentParser) -> None:
+    command.add_argument("model", type=Path, metavar="MODEL.onnx")
+    add_part(command, "say whether the model fits this FPGA")
+    add_inputs(command)
+    add_cut(command)
+
+
+def execute(arguments: Namespace) -> None:
+    from qdf.tools.inspect import inspect
+
+    for line in inspect(arguments.model, inputs_of(arguments), cut_of(arguments), arguments.part):
+        print(line)

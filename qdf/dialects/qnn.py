@@ -5,6 +5,7 @@ Whatever is left of it after streamlining runs on the host.
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import prod
 from typing import ClassVar
 
@@ -14,15 +15,15 @@ from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, r
 
 from qdf.dialects.attributes import INTEGER, NUMBER, STACK, TEXT, ArrayAttr, ValueAttr
 from qdf.dialects.core import TensorOp
-from qdf.dialects.functions import CURVES
-from qdf.dialects.host import HostOp
+from qdf.dialects.host import HostOp, Portable
 from qdf.dialects.op import require
 from qdf.dialects.types import IntType, RealType, range_of, shape_of
 from qdf.dialects.windowed import Convolution, Pooling
-from qdf.errors import QdfError
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
-from qdf.runtime.rounding import ROUNDINGS, TIE, round_steps
+from qdf.runtime import ops
+from qdf.runtime.curves import CURVES
+from qdf.runtime.rounding import ROUNDINGS
 
 
 class Elementwise(TensorOp):
@@ -53,7 +54,7 @@ def broadcasts(constant: Shape, shape: Shape) -> bool:
     return len(constant) <= len(shape) and all(a in (1, b) for a, b in zip(constant[::-1], shape[::-1], strict=False))
 
 
-class Function(Elementwise):
+class Function(Portable, Elementwise):
     """A real function of one real tensor."""
 
     source = operand_def(RealType)
@@ -76,8 +77,8 @@ class AffineOp(Function):
     scale = prop_def(ArrayAttr, default_value=ArrayAttr.get(1.0))
     bias = prop_def(ArrayAttr, default_value=ArrayAttr.get(0.0))
 
-    def evaluate(self, *operands: Array) -> Array:
-        return operands[0] * self.scale.array + self.bias.array
+    def bound(self) -> partial[Array]:
+        return partial(ops.affine, scale=self.scale.array, bias=self.bias.array)
 
     @property
     def gain(self) -> float:
@@ -90,8 +91,8 @@ class ClampOp(Function):
     lo = prop_def(NUMBER, default_value=ValueAttr(-np.inf))
     hi = prop_def(NUMBER, default_value=ValueAttr(np.inf))
 
-    def evaluate(self, *operands: Array) -> Array:
-        return np.clip(operands[0], self.lo.data, self.hi.data)
+    def bound(self) -> partial[Array]:
+        return partial(ops.clamp, lo=self.lo.data, hi=self.hi.data)
 
     def verify_(self) -> None:
         require(self.lo.data <= self.hi.data, "the lower bound is above the upper")
@@ -103,8 +104,8 @@ class LeakyReluOp(Function):
     name = "qnn.leaky_relu"
     slope = prop_def(ArrayAttr)
 
-    def evaluate(self, *operands: Array) -> Array:
-        return np.where(operands[0] < 0, operands[0] * self.slope.array, operands[0])
+    def bound(self) -> partial[Array]:
+        return partial(ops.leaky_relu, slope=self.slope.array)
 
     @property
     def monotone(self) -> bool:
@@ -120,9 +121,8 @@ class ApplyOp(Function):
     name = "qnn.apply"
     function = prop_def(TEXT)
 
-    def evaluate(self, *operands: Array) -> Array:
-        with np.errstate(all="ignore"):
-            return CURVES[self.function.data].at(operands[0])
+    def bound(self) -> partial[Array]:
+        return partial(ops.apply, function=self.function.data)
 
     @property
     def monotone(self) -> bool:
@@ -137,7 +137,7 @@ class ApplyOp(Function):
         super().verify_()
 
 
-class Binary(Elementwise):
+class Binary(Portable, Elementwise):
     lhs = operand_def(RealType)
     rhs = operand_def(RealType)
     result = result_def(RealType)
@@ -147,19 +147,19 @@ class Binary(Elementwise):
 class AddOp(Binary):
     name = "qnn.add"
 
-    def evaluate(self, *operands: Array) -> Array:
-        return operands[0] + operands[1]
+    def bound(self) -> partial[Array]:
+        return partial(ops.add)
 
 
 @irdl_op_definition
 class MulOp(Binary):
     name = "qnn.mul"
 
-    def evaluate(self, *operands: Array) -> Array:
-        return operands[0] * operands[1]
+    def bound(self) -> partial[Array]:
+        return partial(ops.mul)
 
 
-class Rowwise(TensorOp):
+class Rowwise(Portable, TensorOp):
     """An op on each row along the last axis."""
 
     source = operand_def(RealType)
@@ -184,12 +184,9 @@ class NormalizeOp(Rowwise):
         shape = shape_of(self.source)
         return shape[-1] if self.groups is None else prod(shape[1:]) // self.groups.data
 
-    def evaluate(self, *operands: Array) -> Array:
-        x, axes = operands[0], (-1,)
-        if self.groups is not None:
-            x, axes = x.reshape(*x.shape[:-1], self.groups.data, -1), (2, 3, 5)
-        x = x - self.centred.data * x.mean(axis=axes, keepdims=True)
-        return (x / np.sqrt(np.square(x).mean(axis=axes, keepdims=True) + self.epsilon.data)).reshape(operands[0].shape)
+    def bound(self) -> partial[Array]:
+        groups = None if self.groups is None else self.groups.data
+        return partial(ops.normalize, epsilon=self.epsilon.data, centred=self.centred.data, groups=groups)
 
     def verify_(self) -> None:
         if self.groups is not None:
@@ -205,9 +202,8 @@ class NormalizeOp(Rowwise):
 class SoftmaxOp(Rowwise):
     name = "qnn.softmax"
 
-    def evaluate(self, *operands: Array) -> Array:
-        powers = np.exp(operands[0] - operands[0].max(axis=-1, keepdims=True))
-        return powers / powers.sum(axis=-1, keepdims=True)
+    def bound(self) -> partial[Array]:
+        return partial(ops.softmax)
 
 
 @irdl_op_definition
@@ -217,16 +213,15 @@ class TopOp(Rowwise):
     name = "qnn.top"
     indices = prop_def(INTEGER, default_value=ValueAttr(0))
 
-    def evaluate(self, *operands: Array) -> Array:
-        order = np.argsort(-operands[0], axis=-1, kind="stable")[..., : shape_of(self.result)[-1]]
-        return order.astype(float) if self.indices.data else np.take_along_axis(operands[0], order, axis=-1)
+    def bound(self) -> partial[Array]:
+        return partial(ops.top, size=shape_of(self.result)[-1], indices=self.indices.data)
 
     def result_shape(self) -> Shape:
         *rows, size = shape_of(self.source)
         return (*rows, min(size, *shape_of(self.result)[-1:]))
 
 
-class Quantizer(Elementwise):
+class Quantizer(Portable, Elementwise):
     """A rising step function from the reals to the integers."""
 
     source = operand_def(RealType)
@@ -249,15 +244,9 @@ class QuantizeOp(Quantizer):
     rounding = prop_def(TEXT, default_value=ValueAttr("half_even"))
     declared = opt_prop_def(TEXT)
 
-    def evaluate(self, *operands: Array) -> Array:
-        values, steps = range_of(self.result), round_steps(operands[0], self.rounding.data)
-        if self.declared is not None and not values.lo <= steps.min() <= steps.max() <= values.hi:
-            raise QdfError(
-                f'the input "{self.declared.data}" spans {steps.min():.0f} to {steps.max():.0f} steps, '
-                f"but its declared type holds {values}",
-                "pass real values, which are the integers times the declared scale",
-            )
-        return np.clip(steps, values.lo, values.hi).astype(np.int64)
+    def bound(self) -> partial[Array]:
+        values, declared = range_of(self.result), None if self.declared is None else self.declared.data
+        return partial(ops.quantize, lo=values.lo, hi=values.hi, rounding=self.rounding.data, declared=declared)
 
     @property
     def step(self) -> float:
@@ -276,8 +265,8 @@ class CountOp(Quantizer):
     thresholds = prop_def(STACK)
     STACKED: ClassVar[str | None] = "thresholds"
 
-    def evaluate(self, *operands: Array) -> Array:
-        return np.asarray(sum(operands[0] >= threshold - TIE for threshold in self.thresholds.array), np.int64)
+    def bound(self) -> partial[Array]:
+        return partial(ops.count, thresholds=self.thresholds.array)
 
     @property
     def step(self) -> float:
@@ -290,7 +279,7 @@ class CountOp(Quantizer):
 
 
 @irdl_op_definition
-class DequantizeOp(Elementwise):
+class DequantizeOp(Portable, Elementwise):
     """Σ scalesᵢ · termsᵢ + bias: the normal form that streamlining brings real values into."""
 
     name = "qnn.dequantize"
@@ -300,9 +289,8 @@ class DequantizeOp(Elementwise):
     bias = prop_def(ArrayAttr, default_value=ArrayAttr.get(0.0))
     STACKED: ClassVar[str | None] = "scales"
 
-    def evaluate(self, *operands: Array) -> Array:
-        scales = self.scales.array.astype(float)
-        return sum((scale * term for scale, term in zip(scales, operands, strict=True)), self.bias.array)
+    def bound(self) -> partial[Array]:
+        return partial(ops.dequantize, scales=self.scales.array, bias=self.bias.array)
 
     def verify_(self) -> None:
         require(self.scales.array.shape[:1] == (len(self.terms),), "each term needs one scale")
@@ -310,23 +298,23 @@ class DequantizeOp(Elementwise):
 
 
 @irdl_op_definition
-class ConvOp(Convolution):
+class ConvOp(Portable, Convolution):
     name = "qnn.conv"
     source = operand_def(RealType)
     result = result_def(RealType)
 
-    def evaluate(self, *operands: Array) -> Array:
-        return self.convolve(operands[0], 0)
+    def bound(self) -> partial[Array]:
+        return partial(ops.conv, window=self.window.data, weights=self.weights.array, fill=0)
 
 
 @irdl_op_definition
-class PoolOp(Pooling):
+class PoolOp(Portable, Pooling):
     name = "qnn.pool"
     source = operand_def(RealType)
     result = result_def(RealType)
 
-    def evaluate(self, *operands: Array) -> Array:
-        return self.pool(operands[0], -np.inf if self.is_max else 0)
+    def bound(self) -> partial[Array]:
+        return partial(ops.pool, window=self.window.data, is_max=self.is_max, fill=-np.inf if self.is_max else 0)
 
 
 QNN = Dialect(

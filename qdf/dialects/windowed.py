@@ -2,7 +2,6 @@
 
 from math import prod
 
-import numpy as np
 from xdsl.irdl import prop_def
 
 from qdf.dialects.attributes import (
@@ -15,6 +14,7 @@ from qdf.dialects.op import require
 from qdf.dialects.types import shape_of
 from qdf.hardware.integers import Array
 from qdf.hardware.window import Shape, Window
+from qdf.runtime import ops
 
 
 class Windowed(TensorOp):
@@ -50,13 +50,7 @@ class Convolution(Windowed):
         return prod(shape_of(self.result)[:-1]) * self.weights.array.size
 
     def convolve(self, images: Array, fill: int) -> Array:
-        """Computes in the type of `images`."""
-        patches, weights = self.window.data.patches(images, fill), self.weights.array.astype(images.dtype)
-        if self.depthwise:
-            return np.einsum("...yxc,cyx->...c", patches, weights[..., 0])
-        groups = zip(np.split(patches, self.groups, axis=-1), np.split(weights, self.groups), strict=True)
-        sums = [inputs.reshape(-1, rows[0].size) @ rows.reshape(len(rows), -1).T for inputs, rows in groups]
-        return np.concatenate(sums, axis=-1).reshape(*patches.shape[:-3], -1)
+        return ops.conv(images, self.window.data, self.weights.array, fill)
 
     def result_shape(self) -> Shape:
         *pixels, channels = super().result_shape()
@@ -76,7 +70,7 @@ class Pooling(Windowed):
         return self.kind.data == "max"
 
     def pool(self, images: Array, fill: float) -> Array:
-        return (np.max if self.is_max else np.sum)(self.window.data.patches(images, fill), axis=(-3, -2))
+        return ops.pool(images, self.window.data, self.is_max, fill)
 
     def verify_(self) -> None:
         require(self.kind.data in ("sum", "max"), 'a pool\'s kind is "sum" or "max"')

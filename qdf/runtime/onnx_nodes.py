@@ -1,0 +1,46 @@
+"""Runs ONNX nodes that qdf does not convert. Only this needs onnxruntime, and only once it is called."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array
+from qdf.runtime.frames import as_type
+
+
+def host(*operands: Array, model: Array, what: str) -> list[Array]:
+    frames = zip(*operands, strict=True) if operands else [()]
+    results = [run_onnx(model.tobytes(), frame, what) for frame in frames]
+    return list(map(_stacked, zip(*results, strict=True)))
+
+
+def _stacked(frames: Sequence[Array]) -> Array:
+    """Frames of unequal shapes are held as a vector of objects."""
+    if len({frame.shape for frame in frames}) == 1:
+        return np.stack(frames).astype(float)
+    return np.fromiter(frames, object)
+
+
+def run_onnx(model: bytes, inputs: Sequence[Array], what: str) -> list[Array]:
+    try:
+        session = open_session(model)
+        feeds = {}
+        for port, values in zip(session.get_inputs(), inputs, strict=True):
+            kind = port.type.removeprefix("tensor(").removesuffix(")")
+            feeds[port.name] = as_type(values, "float32" if kind == "float" else kind)
+        return session.run(None, feeds)
+    except Exception as problem:  # onnxruntime's exceptions have no common base
+        raise QdfError(f"onnxruntime cannot run {what}: {problem}") from problem
+
+
+@lru_cache(maxsize=32)
+def open_session(model: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = 1  # a pool of threads for each node would cost more than it saves
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -28,7 +28,9 @@ class Part:
     shell: str = ""
     """What carries the streams to a host: one of SHELLS, or nothing."""
     vivado_board: str = ""
+    """The board part whose preset configures a Zynq's processors, without its version."""
     platform: str = ""
+    """The Vitis platform that an Alveo kernel is linked into."""
     dram_gb_per_s: float = 0
     """The peak bandwidth of the memory that weights would stream from."""
 
@@ -71,6 +73,8 @@ def _from_file(path: Path) -> Part:
             raise QdfError(f'{path} has the unknown key "{key}"', f"the keys are {', '.join(keys)}")
         if expected := _expected(key, value):
             raise QdfError(f'in {path}, "{key}" must be {expected}')
+    if facts.get("shell") == "alveo" and not facts.get("platform"):
+        raise QdfError(f'{path} has no "platform", which an Alveo card needs', "platforminfo --list names yours")
     return _described(facts)
 
 

@@ -47,6 +47,20 @@ class VerilogTarget(Target):
         output.write(str(emit(graph_of(module), Options())["rtl/qdf_top.v"]))
 
 
+@dataclass(frozen=True)
+class HlsTarget(Target):
+    """The tasks' sizes and the top function. `qdf build` writes the kernels and the constants beside them."""
+
+    name = "qdf-hls"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        from qdf.backends.hls.emitter import emit
+        from qdf.dialects.core import graph_of
+
+        files = emit(graph_of(module), Options())
+        output.write(f"{files['hls/qdf_layers.hpp']}\n{files['hls/qdf_top.cpp']}")
+
+
 def _given(value: T) -> Callable[[], T]:
     return lambda: value
 
@@ -55,5 +69,5 @@ UNIVERSE = Universe(
     all_dialects={dialect.name: _given(dialect) for dialect in DIALECTS},
     all_passes={step.name: _given(type(step)) for step in pipeline(Options())},
     all_frontends={OnnxFrontend.name: _given(OnnxFrontend)},
-    all_targets={VerilogTarget.name: _given(VerilogTarget)},
+    all_targets={target.name: _given(target) for target in (VerilogTarget, HlsTarget)},
 )

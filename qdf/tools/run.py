@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qdf.backends import cpu
 from qdf.backends.folder import DESIGN, Folder
 from qdf.dialects.core import GraphOp, graph_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array
+from qdf.tools.hls_simulator import HlsSimulator
 from qdf.tools.simulator import Simulator
 
 if TYPE_CHECKING:
@@ -50,4 +51,12 @@ def run_in_rtl(
     folder = Folder.open(path)
     design = graph_of(folder.module(DESIGN))
     simulator = Simulator(folder, design, "measure" if measure else "plain", structural)
+    return cpu.run(design, arrays, simulator), simulator.stats
+
+
+def run_in_hls(path: Path, arrays: Mapping[str, Array], structural: bool) -> tuple[dict[str, Array], dict[str, Any]]:
+    """The outputs, and how far each stream filled."""
+    folder = Folder.open(path)
+    design = graph_of(folder.module(DESIGN))
+    simulator = HlsSimulator(folder, design, structural=structural)
     return cpu.run(design, arrays, simulator), simulator.stats

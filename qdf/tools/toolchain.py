@@ -1,4 +1,4 @@
-"""Finds, installs and runs Verilator and Yosys: those on PATH if they are suitable, or else pinned ones."""
+"""Finds, installs and runs Verilator and Yosys: those on PATH if they are suitable, or else pinned ones. Runs g++."""
 
 import asyncio
 import os
@@ -16,10 +16,11 @@ TAIL_LINES = 40
 
 
 def run(program: str, *arguments: str | Path, cwd: Path) -> str:
-    """The standard output of "verilator" or "yosys"."""
+    """The standard output of "verilator", "yosys" or "g++"."""
     environment = _environment(program)
     if environment is None:
-        raise QdfError(f"found no suitable {program}", help='run "qdf tools install"')
+        way_out = 'run "qdf tools install"' if program in PINNED else "install it, and put it on PATH"
+        raise QdfError(f"found no suitable {program}", way_out)
     result = subprocess.run(
         [program, *arguments], cwd=cwd, env=environment, capture_output=True, text=True, errors="replace"
     )
@@ -79,7 +80,7 @@ def _environment(program: str) -> dict[str, str] | None:
     """The environment whose PATH leads to a suitable `program`."""
     if _suitable_on_path(program):
         return dict(os.environ)
-    if _stamp().exists():
+    if program in PINNED and _stamp().exists():
         # A VERILATOR_ROOT would belong to another Verilator.
         inherited = {name: value for name, value in os.environ.items() if name != "VERILATOR_ROOT"}
         return inherited | {"PATH": os.pathsep.join([str(_prefix() / "bin"), *os.get_exec_path()])}
@@ -89,6 +90,8 @@ def _environment(program: str) -> dict[str, str] | None:
 def _suitable_on_path(program: str) -> bool:
     if not shutil.which(program):
         return False
+    if program not in PINNED:
+        return True
     if program == "yosys":
         banner = _ask("yosys", "-p", "help read_slang")
         return _release(banner) >= (0, 69) and "No such command" not in banner

@@ -1,0 +1,107 @@
+"""The kernels that make up each op's engine. A plug-in registers its own op with `kernels`."""
+
+from collections.abc import Iterator
+from functools import singledispatch
+
+from qdf.backends.hls import arithmetic
+from qdf.backends.hls.kernel import Beat, Kernel, template
+from qdf.backends.hls.rings import gather_kernel, window_kernel
+from qdf.backends.verilog.engines import _in_order_of_use, _require_depth
+from qdf.dialects import qstream
+from qdf.dialects.op import layer_of
+from qdf.errors import QdfError
+
+Stages = Iterator[tuple[Kernel, Beat]]
+"""Kernels in a row, each with the beats of its output. With no kernels at all, the stream goes on as it is."""
+
+
+@singledispatch
+def kernels(op: qstream.EngineOp) -> Stages:
+    raise QdfError(f"{layer_of(op)} ({op.name}) has no HLS kernel", "use --backend verilog")
+
+
+def _result(op: qstream.EngineOp) -> Beat:
+    return Beat.of(op.streams[1])
+
+
+@kernels.register
+def _conv(op: qstream.ConvOp) -> Stages:
+    if op.memory.data not in ("logic", "block"):
+        raise QdfError(
+            f'the weights of {layer_of(op)} are in "{op.memory.data}" memory, which the HLS backend cannot load',
+            "use --backend verilog, or a part whose block RAM holds the weights",
+        )
+    yield from _ring(op, op.fill.data)
+    yield arithmetic.matvec_kernel(op.engine.matvec, _in_order_of_use(op.weights.array, op.engine)), _result(op)
+
+
+def _ring(op: qstream.SlidingOp, fill: int) -> Stages:
+    if op.engine.buffered:
+        _require_depth(op)
+        ring = op.engine.ring
+        yield window_kernel(ring, fill), Beat(ring.copies * ring.source.lanes, ring.source.range.including(0))
+
+
+@kernels.register
+def _pool(op: qstream.PoolOp) -> Stages:
+    engine = op.engine
+    yield from _ring(op, op.padding)
+    if engine.ring.copies > 1:
+        yield Kernel("pool", "combine", {"MAX": engine.is_max}), Beat(engine.source.lanes, engine.combined)
+    if tiling := engine.tiling:
+        names = "HEIGHT", "WIDTH", "TILE_ROWS", "TILE_COLUMNS", "BEATS", "MAX"
+        sizes = *tiling.image, *tiling.tile, tiling.beats, engine.is_max
+        yield Kernel("pool", "pool", dict(zip(names, sizes, strict=True))), _result(op)
+
+
+@kernels.register
+def _threshold(op: qstream.ThresholdOp) -> Stages:
+    yield arithmetic.threshold_kernel(op.engine.unit, *op.tables()), _result(op)
+
+
+@kernels.register
+def _scale(op: qstream.ScaleOp) -> Stages:
+    yield arithmetic.affine_kernel(op.engine.unit, *op.tables()), _result(op)
+
+
+@kernels.register
+def _multiply(op: qstream.MultiplyOp) -> Stages:
+    yield arithmetic.product_kernel(op.engine), _result(op)
+
+
+@kernels.register
+def _lookup(op: qstream.LookupOp) -> Stages:
+    yield arithmetic.table_kernel(op.engine, op.rows), _result(op)
+
+
+@kernels.register
+def _recurrence(op: qstream.RecurrenceOp) -> Stages:
+    yield arithmetic.recurrence_kernel(op.engine, op.shift.data), _result(op)
+
+
+@kernels.register
+def _wires(op: qstream.ReshapeOp | qstream.CarryOp) -> Stages:
+    """A FIFO is the depth of its stream."""
+    yield from ()
+
+
+@kernels.register
+def _select(op: qstream.SelectOp) -> Stages:
+    yield Kernel("select", "select", types={"Indices": template("Ints", op.indices.array.tolist())}), _result(op)
+
+
+@kernels.register
+def _gather(op: qstream.GatherOp) -> Stages:
+    _require_depth(op)
+    yield gather_kernel(op.engine), _result(op)
+
+
+@kernels.register
+def _repack(op: qstream.RepackOp) -> Stages:
+    function = "widen" if op.engine.widens else "narrow"
+    yield Kernel("repack", function, {"BEATS": op.engine.narrow.beats_per_pixel}), _result(op)
+
+
+@kernels.register
+def _fork(op: qstream.ForkOp) -> Stages:
+    yield Kernel("fork", "fork"), _result(op)

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from qdf.backends.driver import header, python
+from qdf.backends.vendor import scripts
+from qdf.backends.vendor.shell import Shell
 from qdf.dialects.core import GraphOp
 from qdf.options import Options
 
@@ -11,4 +14,6 @@ def emit(
     graph: GraphOp, options: Options, report: dict[str, Any], sources: Mapping[str, str | bytes]
 ) -> dict[str, str | bytes]:
     """The files, by their paths in the build folder. `sources` are those that the backends wrote."""
-    return {}
+    shell = Shell(graph, options, report)
+    files = shell.sources() | python.emit(graph, shell, report) if shell.part.shell else {}
+    return files | scripts.emit(shell, [*sources, *files]) | header.emit(graph, shell)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from qdf.errors import QdfError
-from qdf.tools.cli import build, inspect, quantize, run, synth, tools, verify
+from qdf.tools.cli import build, implement, inspect, package, quantize, run, synth, tools, verify
 
-COMMANDS = build, inspect, quantize, run, verify, synth, tools
+COMMANDS = build, inspect, quantize, run, verify, synth, implement, package, tools
 EXAMPLES = """examples:
   qdf build model.onnx -o design --input uint8:1/255 --fps 6000
   qdf run design --inputs in.npz -o out.npz --engine rtl --stats stats.json

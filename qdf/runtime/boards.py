@@ -1,0 +1,100 @@
+"""The two ways to the accelerator's shell: PYNQ on a Zynq, and XRT on an Alveo card.
+
+A run of the shell takes `restart`, and `PORT_words` and `PORT_address` for each port that takes part.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array
+
+FIRST_ARGUMENT, ARGUMENT_BYTES = 0x10, 8
+START, IDLE, FAILED = 1, 1 << 2, 1 << 31
+"""The bits of register 0."""
+
+
+def _library(name: str, way_out: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as problem:
+        raise QdfError(f"the driver needs {name}: {problem}", way_out) from problem
+
+
+class Zynq:
+    """Each stream has an AXI DMA engine, named after its port."""
+
+    SUFFIX = ".bit"
+
+    def __init__(self, bitfile: Path, kernel: str, arguments: Sequence[str], card: int) -> None:
+        self.pynq = _library("pynq", "run it on a board with PYNQ, as root")
+        self.overlay, self.arguments = self.pynq.Overlay(str(bitfile)), arguments
+        self.registers = self.overlay.accelerator
+
+    def allocate(self, argument: str, size: int) -> Any:
+        return self.pynq.allocate((size,), np.uint8)
+
+    def write(self, buffer: Any, data: Array) -> None:
+        buffer[:] = data
+        buffer.flush()
+
+    def read(self, buffer: Any) -> Array:
+        return np.array(buffer)
+
+    def run(self, numbers: Mapping[str, int], buffers: Mapping[str, Any], seconds: float) -> bool:
+        """Whether it finished in time."""
+        values = {**numbers, **{name: buffer.physical_address for name, buffer in buffers.items()}}
+        for index, name in enumerate(self.arguments):
+            for offset, half in zip((4, 0), divmod(int(values.get(name, 0)), 2**32), strict=True):
+                self.registers.write(FIRST_ARGUMENT + ARGUMENT_BYTES * index + offset, half)
+        engines = []
+        for name, buffer in buffers.items():
+            if name not in self.arguments:
+                dma = getattr(self.overlay, f"dma_{name.removesuffix('_address')}")
+                engines.append(dma.sendchannel if name.startswith("s_") else dma.recvchannel)
+                engines[-1].transfer(buffer)
+        self.registers.write(0, START)
+        deadline = time.monotonic() + seconds  # PYNQ's own wait never gives up
+        while not ((status := self.registers.read(0)) & IDLE and all(engine.idle for engine in engines)):
+            if status & FAILED or any(engine.error for engine in engines) or time.monotonic() > deadline:
+                return False
+        for engine in engines:
+            engine.wait()
+        return True
+
+
+class Alveo:
+    """The kernel reads and writes the card's memory itself."""
+
+    SUFFIX = ".xclbin"
+
+    def __init__(self, bitfile: Path, kernel: str, arguments: Sequence[str], card: int) -> None:
+        self.xrt = _library("pyxrt", "install XRT, and source /opt/xilinx/xrt/setup.sh")
+        self.device, self.arguments = self.xrt.device(card), arguments
+        uuid = self.device.load_xclbin(str(bitfile))
+        self.kernel = self.xrt.kernel(self.device, uuid, kernel, self.xrt.kernel.cu_access_mode.exclusive)
+        self.unused = {name: self.allocate(name, 4096) for name in arguments if name.endswith("_address")}
+
+    def allocate(self, argument: str, size: int) -> Any:
+        bank = self.kernel.group_id(self.arguments.index(argument))
+        return self.xrt.bo(self.device, size, self.xrt.bo.flags.normal, bank)
+
+    def write(self, buffer: Any, data: Array) -> None:
+        buffer.write(data, 0)
+        buffer.sync(self.xrt.xclBOSyncDirection.XCL_BO_SYNC_BO_TO_DEVICE, buffer.size(), 0)
+
+    def read(self, buffer: Any) -> Array:
+        buffer.sync(self.xrt.xclBOSyncDirection.XCL_BO_SYNC_BO_FROM_DEVICE, buffer.size(), 0)
+        return buffer.read(buffer.size(), 0).view(np.uint8)
+
+    def run(self, numbers: Mapping[str, int], buffers: Mapping[str, Any], seconds: float) -> bool:
+        """Whether it finished in time."""
+        values = {**self.unused, **buffers, **numbers}
+        run = self.kernel(*(values.get(name, 0) for name in self.arguments))
+        return run.wait(ceil(1000 * seconds)) == self.xrt.ert_cmd_state.ERT_CMD_STATE_COMPLETED

@@ -1,0 +1,21 @@
+"""Collect what a board needs: the driver, the C header, the weights and the bitfile."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def configure(command: ArgumentParser) -> None:
+    command.add_argument("folder", type=Path, metavar="DIR")
+    command.add_argument("-o", "--output", type=Path, metavar="PACKAGE", help="a folder (default: DIR/package)")
+
+
+def execute(arguments: Namespace) -> None:
+    from qdf.runtime.accelerator import BITFILES
+    from qdf.tools.package import package
+
+    destination = arguments.output or arguments.folder / "package"
+    parts = sorted({Path(file).parts[0] for file in package(arguments.folder, destination)})
+    if BITFILES not in parts:
+        print(f"warning: there is no bitfile yet\n  help: run qdf implement {arguments.folder} first", file=sys.stderr)
+    print(f"{destination}: {', '.join(parts)}")

@@ -19,10 +19,22 @@ class Options:
     clock_mhz: float = 200
     backend: str = "verilog"
     name: str = "qdf"
+    budget: str | None = None
+    folding: str | None = None
+    weights: str = "dram"
+    reloadable: bool = False
+    ports: tuple[str, ...] = ()
+    video: float | None = None
+    tail: str = "host"
+    tail_bits: int = 16
 
     def __post_init__(self) -> None:
         if self.backend not in BACKENDS:
             raise QdfError(f'unknown backend "{self.backend}"', f"the backends are {', '.join(BACKENDS)}")
+        if self.tail not in ("host", "device") or not 2 <= self.tail_bits <= 24:
+            raise QdfError('the tail runs on the "host" or the "device", and there it has from 2 to 24 bits')
+        if self.video is not None and not 0 < self.video <= 1:
+            raise QdfError("a camera's share of the frame time is above 0 and at most 1")
         # Verilog, C++ and the vendor's IP names all take this.
         if not re.fullmatch(r"[a-z](_?[a-z0-9]){0,23}", self.name):
             raise QdfError(

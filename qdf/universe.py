@@ -67,7 +67,10 @@ def _given(value: T) -> Callable[[], T]:
 
 UNIVERSE = Universe(
     all_dialects={dialect.name: _given(dialect) for dialect in DIALECTS},
-    all_passes={step.name: _given(type(step)) for step in pipeline(Options())},
+    all_passes={
+        step.name: _given(type(step))
+        for step in [*pipeline(Options()), *pipeline(Options(reloadable=True, tail="device"))]
+    },
     all_frontends={OnnxFrontend.name: _given(OnnxFrontend)},
     all_targets={target.name: _given(target) for target in (VerilogTarget, HlsTarget)},
 )

@@ -81,7 +81,7 @@ def test_a_skip_with_too_short_a_fifo_hangs_and_is_reported(tmp_path):
 def test_verify_finds_a_changed_rom(tmp_path):
     design, _ = built(tmp_path, *residual_block())
     assert len(list(verify(design, FRAMES, 0, rtl=True))) == 2
-    rom = next(design.glob("rtl/matvec*_weights.mem"))
+    rom = next(design.glob("rtl/qdf_matvec*_weights.mem"))
     rom.write_text("\n".join(reversed(rom.read_text().split())))
     with pytest.raises(QdfError, match="the RTL differs"):
         list(verify(design, FRAMES, 0, rtl=True))

@@ -1,15 +1,17 @@
 """The contents of `report.json`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from qdf.backends.folder import FORMAT_VERSION
 from qdf.backends.host_report import host_layers
-from qdf.backends.ports import Port, ports_of
+from qdf.backends.verilog.weights import weights_report
 from qdf.dialects import qnn, qstream
-from qdf.dialects.core import GraphOp
+from qdf.dialects.core import GraphOp, ReshapeOp
 from qdf.dialects.op import layer_of, users
+from qdf.dialects.ports import Port, ports_of
 from qdf.hardware.engine import Engine
 from qdf.hardware.parts import find_part
 from qdf.hardware.plumbing import counter
@@ -17,7 +19,7 @@ from qdf.hardware.resources import Resources
 from qdf.options import Options
 
 
-def report(model: GraphOp, design: GraphOp, options: Options) -> dict[str, Any]:
+def report(model: GraphOp, design: GraphOp, options: Options, files: Mapping[str, str | bytes]) -> dict[str, Any]:
     timetables = [qstream.timetable(device)[0] for device in design.devices]
     engines = [engine for timetable in timetables for engine in timetable.engines]
     layers = [
@@ -33,6 +35,7 @@ def report(model: GraphOp, design: GraphOp, options: Options) -> dict[str, Any]:
         "name": options.name,
         "backends": options.backends,
         "part": part.part,
+        "family": part.family,
         "board": part.board or None,
         "clock_mhz": options.clock_mhz,
         "fps": options.clock_mhz * 1e6 / cycles,
@@ -42,8 +45,11 @@ def report(model: GraphOp, design: GraphOp, options: Options) -> dict[str, Any]:
         "macs_per_frame": host_macs + sum(layer["macs"] for layer in layers),
         "host_macs": host_macs,
         "mac_lanes": sum(engine.mac_lanes for engine in engines),
-        "resources": sum((Resources(**layer["resources"]) for layer in layers), framing).rounded(),
+        "resources": (_total(layers) + framing).rounded(),
         "ports": [_port(port, model) for port in ports],
+        "video": options.video is not None,
+        "weights": weights_report(engines, files, options.clock_mhz * 1e6 / cycles),
+        "dies": _dies(layers, len(part.dies)),
         "host_layers": host_layers(design),
         "layers": layers,
     }
@@ -54,6 +60,7 @@ def _layer(op: qstream.EngineOp, engine: Engine, partition: int) -> dict[str, An
         "name": layer_of(op),
         "op": op.name.partition(".")[2],
         "partition": partition,
+        "die": op.die.data,
         "shape": engine.result.shape,
         "bits": engine.result.range.bits,
         "lanes_in": engine.source.lanes,
@@ -64,6 +71,19 @@ def _layer(op: qstream.EngineOp, engine: Engine, partition: int) -> dict[str, An
         "cycles": engine.cycles,
         "resources": engine.resources.rounded(),
     }
+
+
+def _dies(layers: list[dict[str, Any]], count: int) -> list[dict[str, Any]]:
+    """What each die holds, and the wires of the streams that enter it from another."""
+    dies = []
+    for placed in ([layer for layer in layers if layer["die"] == die] for die in range(count)):
+        wires = sum(layer["bits"] * layer["lanes_in"] + 2 for layer in placed if layer["op"] == "cross")
+        dies.append({"resources": _total(placed).rounded(), "crossing_wires": wires})
+    return dies
+
+
+def _total(layers: list[dict[str, Any]]) -> Resources:
+    return sum((Resources(**layer["resources"]) for layer in layers), Resources())
 
 
 def _port(port: Port, model: GraphOp) -> dict[str, Any]:
@@ -85,8 +105,12 @@ def _port(port: Port, model: GraphOp) -> dict[str, Any]:
 
 def _meaning(port: Port, model: GraphOp) -> qnn.DequantizeOp | None:
     """The op that gives a port's integers their real values. An input's was absorbed, so that is in the legal model."""
-    value, source = port.outside, port.outside.owner
-    if isinstance(source, qnn.Quantizer):
+    value = port.outside
+    if isinstance(value.owner, ReshapeOp):  # several pixels in a beat
+        value = value.owner.source
+    elif not port.is_input and isinstance(reader := users(value)[0], ReshapeOp):
+        value = reader.result
+    if isinstance(source := value.owner, qnn.Quantizer):
         quantizers = (op for op in model.steps if isinstance(op, qnn.Quantizer) and op.location == source.location)
         value = next(op.result for op in quantizers if op.result.type == value.type)
     return next((op for op in users(value) if isinstance(op, qnn.DequantizeOp)), None)

@@ -26,6 +26,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 from qdf.dialects.attributes import (
     INTEGER,
     INTEGERS,
+    TEXT,
     TEXTS,
     ArrayAttr,
     ValueAttr,
@@ -34,6 +35,7 @@ from qdf.dialects.attributes import (
 )
 from qdf.dialects.op import Op, layer_of, require
 from qdf.dialects.types import IntType, RealType, StreamType, TensorType, range_of, shape_of, stream_of, type_of
+from qdf.hardware.dot_products import DSP_BITS_BY_FAMILY
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import PADDING, Shape
 
@@ -109,8 +111,10 @@ class DeviceOp(BodyOp):
     name = "qdf.device"
     inputs = var_operand_def(IntType)
     outputs = var_result_def(IntType)
+    family = prop_def(TEXT, default_value=ValueAttr("ultrascale+"))
 
     def verify_(self) -> None:
+        require(self.family.data in DSP_BITS_BY_FAMILY, f"the family is one of {', '.join(DSP_BITS_BY_FAMILY)}")
         inside, outside = [*self.block.args, *self.returned], [*self.inputs, *self.outputs]
         described = [[(shape_of(value), range_of(value)) for value in side] for side in (inside, outside)]
         agree = described[0] == described[1] and len(self.inputs) == len(self.block.args)

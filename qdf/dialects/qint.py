@@ -15,6 +15,7 @@ from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
 from qdf.dialects.types import WIDEST, IntType, range_of, shape_of
 from qdf.dialects.windowed import Convolution, Pooling, Windowed
+from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.multiplier import Multiplier
 from qdf.hardware.thresholder import Thresholder
@@ -153,10 +154,11 @@ class Scaling(Requantizer):
         *multipliers, bias = self.by_channel(*self.multipliers.array, self.bias.array)
         return np.stack(multipliers), bias
 
-    def unit(self) -> Multiplier:
+    def unit(self, dsp_bits: int = DSP_WIDE_BITS) -> Multiplier:
         multipliers, bias = self.tables()
         ranges = tuple(map(range_of, self.operands)), range_of(self.result)
-        return Multiplier.of(*ranges, multipliers, self.drops.data, bias, self.shift.data, bool(self.ties_to_even.data))
+        rounding = self.shift.data, bool(self.ties_to_even.data)
+        return Multiplier.of(*ranges, multipliers, self.drops.data, bias, *rounding, dsp_bits)
 
     def verify_(self) -> None:
         counts = {len(self.operands), len(self.multipliers.array), len(self.drops.data)}

@@ -4,10 +4,12 @@ Each op means what its `qint` twin means. It adds how it is folded, in its strea
 `Engine` that says what that costs and when it reads and writes. Weights stay logical, so that any backend can use them.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from xdsl.ir import Dialect, SSAValue, Use
+import numpy as np
+from xdsl.ir import Attribute, Block, Dialect, Region, SSAValue, Use
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def, var_result_def
 
 from qdf.dialects import qint
@@ -17,24 +19,31 @@ from qdf.dialects.op import Op, layer_of, require
 from qdf.dialects.types import StreamType, range_of, shape_of, stream_of
 from qdf.dialects.windowed import Windowed
 from qdf.errors import QdfError
-from qdf.hardware.convolution import ARITHMETICS, MEMORIES, Convolver
+from qdf.hardware.convolution import ARITHMETICS, WEIGHT_MEMORIES, Convolver
+from qdf.hardware.dot_products import DSP_BITS_BY_FAMILY, DSP_WIDE_BITS
 from qdf.hardware.engine import Engine
 from qdf.hardware.gather import Gather
 from qdf.hardware.integers import Array
 from qdf.hardware.lookup import Lookup
-from qdf.hardware.memories import bit_columns
-from qdf.hardware.plumbing import Fifo, Fork, Repack, Reshaping, Selection
+from qdf.hardware.matvec import WeightMemory
+from qdf.hardware.memories import MEMORIES, bit_columns
+from qdf.hardware.plumbing import Crossing, Fifo, Fork, Repack, Reshaping, Selection
 from qdf.hardware.pooling import Pooler
 from qdf.hardware.product import Product
 from qdf.hardware.recurrence import Recurrence
 from qdf.hardware.requantizing import Requantizing
 from qdf.hardware.sliding import Sliding
 from qdf.hardware.stream import Stream
+from qdf.hardware.sweeping import Sweeper, Swept
 from qdf.hardware.timing import Timetable
 from qdf.hardware.window import Shape
 
+Convolving = TypeVar("Convolving", bound=Convolver)
+
 
 class EngineOp(Op):
+    die = prop_def(INTEGER, default_value=ValueAttr(0))
+
     @property
     def engine(self) -> Engine:
         raise NotImplementedError
@@ -46,6 +55,19 @@ class EngineOp(Op):
     @property
     def streams(self) -> tuple[Stream, Stream]:
         return stream_of(self.operands[0]), stream_of(self.results[0])
+
+    @property
+    def dsp_bits(self) -> int:
+        device = self.parent_op()
+        return DSP_BITS_BY_FAMILY[device.family.data] if isinstance(device, DeviceOp) else DSP_WIDE_BITS
+
+    def tried(self, operands: Sequence[Attribute], results: Sequence[Attribute], settings: dict[str, Any]) -> Engine:
+        """The engine that it would be with these types and properties, which must pass the verifier."""
+        block, device = Block(arg_types=operands), cast(DeviceOp, self.parent_op())
+        block.add_op(op := self.rebuilt(block.args, *results, **settings))
+        DeviceOp.create(properties=dict(device.properties), regions=[Region(block)])
+        op.verify_()
+        return op.engine
 
     def require_equal_lanes(self) -> None:
         lanes = {stream_of(value).lanes for value in (*self.operands, *self.results)}
@@ -76,8 +98,8 @@ class SlidingOp(BufferingOp, Windowed):
     def verify_(self) -> None:
         super().verify_()
         engine = self.engine
-        allowed = engine.tap_choices(engine.source.lanes) if engine.buffered else [(1, 1)]
-        require(engine.taps in allowed, "a beat holds one tap, or whole rows or columns of whole pixels")
+        allowed = engine.tap_choices if engine.buffered else [(1, 1)]
+        require(engine.taps in allowed, "a beat holds one tap, or whole rows or columns of taps")
         ring = engine.ring
         require(not 0 < ring.depth < min(ring.span, ring.image_beats), "the buffer cannot hold one window")
         if engine.depthwise:
@@ -87,26 +109,85 @@ class SlidingOp(BufferingOp, Windowed):
             require(whole, "the lanes do not divide a group's channels")
 
 
-@irdl_op_definition
-class ConvOp(SlidingOp, qint.IntegerConvolution):
-    name = "qstream.conv"
+class ReloadableOp(OneStreamOp):
+    """If `reloadable`, its constants come through the load port, and its hardware suits any others of their type."""
+
+    reloadable = prop_def(INTEGER, default_value=ValueAttr(0))
+
+
+class ContractingOp(SlidingOp, ReloadableOp, qint.IntegerConvolution):
     arithmetic = prop_def(TEXT, default_value=ValueAttr("lut"))
+
+    def convolver(self, kind: type[Convolving], memory: WeightMemory, **more: Any) -> Convolving:
+        weights, fold, reloadable = self.weights.data, (self.taps.data, self.depth.data), bool(self.reloadable.data)
+        values = weights.range.whole_word if reloadable else weights.range
+        style = self.arithmetic.data, memory, reloadable, self.dsp_bits
+        return kind(*self.streams, self.window.data, self.groups, *fold, values, weights.bipolar, *style, **more)
+
+    @property
+    def engine(self) -> Convolver:
+        raise NotImplementedError
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return super().settings(engine) | {"arithmetic": engine.arithmetic}
+
+    def verify_(self) -> None:
+        require(self.arithmetic.data in ARITHMETICS, 'arithmetic is "lut" or "dsp"')
+        super().verify_()
+        require(self.engine.matvec.feasible, "the words are too wide for a DSP")
+
+
+@irdl_op_definition
+class ConvOp(ContractingOp):
+    name = "qstream.conv"
     memory = prop_def(TEXT, default_value=ValueAttr("logic"))
 
     @property
     def engine(self) -> Convolver:
-        weights, fold = self.weights.data, (self.taps.data, self.depth.data)
-        style = self.arithmetic.data, self.memory.data
-        return Convolver(*self.streams, self.window.data, self.groups, *fold, weights.range, weights.bipolar, *style)
+        return self.convolver(Swept if self.memory.data == "dram" else Convolver, self.memory.data)
 
     def settings(self, engine: Any) -> dict[str, Any]:
-        return super().settings(engine) | {"arithmetic": engine.arithmetic, "memory": engine.memory}
+        return super().settings(engine) | {"memory": engine.memory}
 
     def verify_(self) -> None:
-        known = self.arithmetic.data in ARITHMETICS and self.memory.data in MEMORIES
-        require(known, 'arithmetic is "lut" or "dsp", and memory is "logic" or "block"')
+        require(self.memory.data in WEIGHT_MEMORIES, 'memory is "logic", "block", "ultra" or "dram"')
+        whole = self.memory.data != "dram" or all(side.channels % side.lanes == 0 for side in self.streams)
+        require(whole, "with weights in DRAM, the lanes divide the channels")
         super().verify_()
-        require(self.engine.matvec.feasible, "the words are too wide for a DSP")
+        require(self.memory.data != "dram" or self.groups == 1, "a grouped convolution cannot have weights in DRAM")
+
+
+@irdl_op_definition
+class SweepOp(ContractingOp):
+    """A convolution with its weights in DRAM. Its images make equal runs, one for each set of the result's channels."""
+
+    name = "qstream.sweep"
+
+    @property
+    def sweeps(self) -> int:
+        return len(self.weights.array) // shape_of(self.result)[-1]
+
+    @property
+    def macs(self) -> int:
+        return super().macs // self.sweeps
+
+    @property
+    def engine(self) -> Sweeper:
+        return self.convolver(Sweeper, "dram", sweeps=self.sweeps)
+
+    def convolve(self, images: Array, fill: int) -> Array:
+        runs, sets = np.split(images, self.sweeps, axis=1), np.split(self.weights.array, self.sweeps)
+        patches = (self.window.data.patches(run, fill) for run in runs)
+        sums = (
+            np.tensordot(x, w.astype(x.dtype), ([-3, -2, -1], [1, 2, 3])) for x, w in zip(patches, sets, strict=True)
+        )
+        return np.concatenate(list(sums), axis=1)
+
+    def result_shape(self) -> Shape:
+        (images, *image, outputs), result = super().result_shape(), self.streams[1]
+        whole = self.groups == 1 and result.lanes == result.channels and outputs % result.channels == 0
+        require(whole and images % self.sweeps == 0, "a sweep gives one whole set of outputs to each run of images")
+        return (images, *image, result.channels)
 
 
 @irdl_op_definition
@@ -124,13 +205,13 @@ class PoolOp(SlidingOp, qint.IntegerPooling):
 
 
 @irdl_op_definition
-class ThresholdOp(OneStreamOp, qint.Thresholding):
+class ThresholdOp(ReloadableOp, qint.Thresholding):
     name = "qstream.threshold"
     source = operand_def(StreamType)
 
     @property
     def engine(self) -> Requantizing[Any]:
-        return Requantizing(*self.streams, self.unit())
+        return Requantizing(*self.streams, self.unit().for_any_thresholds() if self.reloadable.data else self.unit())
 
     def verify_(self) -> None:
         super().verify_()
@@ -144,7 +225,7 @@ class ScaleOp(OneStreamOp, qint.Scaling):
 
     @property
     def engine(self) -> Requantizing[Any]:
-        return Requantizing(*self.streams, self.unit())
+        return Requantizing(*self.streams, self.unit(self.dsp_bits))
 
     def verify_(self) -> None:
         super().verify_()
@@ -160,7 +241,7 @@ class MultiplyOp(OneStreamOp, qint.Multiplying):
 
     @property
     def engine(self) -> Product:
-        return Product(*self.streams, range_of(self.rhs), self.drop.data, self.arithmetic.data)
+        return Product(*self.streams, range_of(self.rhs), self.drop.data, self.arithmetic.data, self.dsp_bits)
 
     def settings(self, engine: Any) -> dict[str, Any]:
         return {"arithmetic": engine.arithmetic}
@@ -341,6 +422,23 @@ class FifoOp(CarryOp):
 
 
 @irdl_op_definition
+class CrossOp(CarryOp):
+    """Takes a stream from `origin` to its own die, which is a neighbour."""
+
+    name = "qstream.cross"
+    origin = prop_def(INTEGER)
+
+    @property
+    def engine(self) -> Crossing:
+        return Crossing(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+        require(abs(self.origin.data - self.die.data) == 1, "a stream crosses to a neighbouring die")
+
+
+@irdl_op_definition
 class ForkOp(EngineOp):
     name = "qstream.fork"
     source = operand_def(StreamType)
@@ -378,8 +476,8 @@ def timetable(device: DeviceOp) -> tuple[Timetable, list[Use]]:
 QSTREAM = Dialect(
     "qstream",
     [
-        *(ConvOp, PoolOp, ThresholdOp, ScaleOp, MultiplyOp, LookupOp, RecurrenceOp),
+        *(ConvOp, SweepOp, PoolOp, ThresholdOp, ScaleOp, MultiplyOp, LookupOp, RecurrenceOp),
         *(ReshapeOp, SelectOp, TransposeOp, BroadcastOp, TakeOp),
-        *(RepackOp, FifoOp, ForkOp),
+        *(RepackOp, FifoOp, CrossOp, ForkOp),
     ],
 )

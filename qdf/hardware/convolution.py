@@ -1,21 +1,26 @@
 """The engine of a convolution: a ring buffer and a matvec."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import product
-from typing import Literal, Self
+from math import prod
+from typing import Literal, Self, TypeVar
 
+from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Range, ceil_div
-from qdf.hardware.matvec import MatVec
-from qdf.hardware.memories import MemoryStyle
+from qdf.hardware.matvec import MatVec, WeightMemory
+from qdf.hardware.memories import MEMORIES
 from qdf.hardware.resources import Resources
 from qdf.hardware.ring import Ring
 from qdf.hardware.sliding import Sliding
 from qdf.hardware.stream import divisors, lane_choices
+from qdf.hardware.window import Shape
 
 Arithmetic = Literal["lut", "dsp"]
 ARITHMETICS: tuple[Arithmetic, ...] = "lut", "dsp"
-MEMORIES: tuple[MemoryStyle, ...] = "logic", "block"
+WEIGHT_MEMORIES: tuple[WeightMemory, ...] = *MEMORIES, "ultra", "dram"
+Kind = TypeVar("Kind", bound="Convolver")
 
 
 @dataclass(frozen=True)
@@ -25,9 +30,13 @@ class Convolver(Sliding):
     weights: Range
     bipolar: bool
     arithmetic: Arithmetic
-    memory: MemoryStyle
+    memory: WeightMemory
+    reloadable: bool = False
+    dsp_bits: int = DSP_WIDE_BITS
+    memories: tuple[WeightMemory, ...] = MEMORIES
+    """Where its other forms may keep their weights."""
 
-    @property
+    @cached_property
     def matvec(self) -> MatVec:
         ring = self.ring
         simd = ring.copies * (1 if self.depthwise else self.source.lanes)
@@ -45,7 +54,13 @@ class Convolver(Sliding):
             self.depthwise,
             self.arithmetic,
             self.memory,
+            self.reloadable,
+            self.dsp_bits,
         )
+
+    @property
+    def weight_count(self) -> int:
+        return self.result.channels * self.window.taps * self.source.channels // self.groups
 
     @property
     def mac_lanes(self) -> int:
@@ -59,26 +74,46 @@ class Convolver(Sliding):
     def resources(self) -> Resources:
         return self.matvec.resources + (self.ring.resources if self.buffered else Resources())
 
-    def foldings(self, budget: int) -> Iterator[Self]:
-        shapes = [shape for shape in self._shapes(budget) if shape.cycles <= budget]
-        fewest = min((shape.mac_lanes for shape in shapes), default=0)
-        for shape, arithmetic, memory in product(shapes, ARITHMETICS, MEMORIES):
-            if shape.mac_lanes <= 2 * fewest + 8:
-                form = replace(shape, arithmetic=arithmetic, memory=memory)
-                if form.matvec.feasible:
-                    yield form
+    def recast(self, kind: type["Kind"]) -> "Kind":
+        return kind(**{field.name: getattr(self, field.name) for field in fields(Convolver)})
 
-    def _shapes(self, budget: int) -> Iterator[Self]:
-        """For each width of the input, the fewest processing elements that keep up, and the next few."""
+    def foldings(self, budget: int) -> Iterator[Self]:
+        return self.forms(budget)
+
+    def forms(self, budget: int) -> Iterator[Self]:
+        """Those whose multipliers keep up."""
+        for (lanes, taps, pe), arithmetic, memory in product(self._lean_shapes(budget), ARITHMETICS, self.memories):
+            source, result = self.source.with_lanes(lanes), self.result.with_lanes(pe)
+            form = replace(self, source=source, result=result, taps=taps, depth=0, arithmetic=arithmetic, memory=memory)
+            if form.matvec.feasible:
+                yield form
+
+    def lane_choices(self, channels: int) -> list[int]:
+        """Spare lanes would run into the next group."""
+        return lane_choices(channels) if self.depthwise or self.groups == 1 else divisors(channels // self.groups)
+
+    def _lean_shapes(self, budget: int) -> list[tuple[int, Shape, int]]:
+        """Taps beside each other cost buffers, so with part of a pixel they must save more multipliers than that."""
+        shapes = {
+            shape: shape[0] * prod(shape[1]) * (1 if self.depthwise else shape[2]) for shape in self._shapes(budget)
+        }
+        whole = self.lane_choices(self.source.channels)[-1]
+        plain = {shape: lanes for shape, lanes in shapes.items() if shape[1] == (1, 1) or shape[0] == whole}
+        fewest = min(plain.values(), default=0)
+        return [
+            shape
+            for shape, lanes in shapes.items()
+            if (lanes <= 2 * fewest + 8 if shape in plain else lanes + prod(shape[1]) < fewest)
+        ]
+
+    def _shapes(self, budget: int) -> Iterator[tuple[int, Shape, int]]:
+        """For each input's lanes and taps, the fewest processing elements that keep up, and the next few."""
         outputs, groups = self.result.channels, 1 if self.depthwise else self.groups
-        choices = lane_choices if groups == 1 else divisors  # spare lanes would run into the next group
-        for lanes in choices(self.source.channels // groups):
-            for taps in self.tap_choices(lanes):
-                shape = replace(self.with_lanes(lanes, lanes if self.depthwise else 1), taps=taps, depth=0)
-                if self.depthwise:
-                    yield shape
-                elif passes := budget // (self.result.pixels * shape.ring.beats_per_pass):
-                    enough = [count for count in choices(outputs // groups) if count >= ceil_div(outputs, passes)]
-                    for count in enough:
-                        if count in enough[:2] or outputs % count == 0 and count < 2 * enough[0]:
-                            yield shape.with_lanes(lanes, count)
+        for lanes, taps in product(self.lane_choices(self.source.channels), self.tap_choices):
+            beats = self.source.with_lanes(lanes).beats_per_pixel
+            passes = budget // (self.result.pixels * self.window.taps // prod(taps) * beats // groups)
+            if not passes or self.source.pixels * beats > budget:
+                continue
+            enough = [count for count in self.lane_choices(outputs) if count >= ceil_div(outputs, passes)]
+            near = (count for count in enough if count in enough[:2] or outputs % count == 0 and count < 2 * enough[0])
+            yield from ((lanes, taps, count) for count in ([lanes] if self.depthwise else near))

@@ -22,6 +22,7 @@ ONLY_BIT: Digit = (0, 1, 0, 0)
 ONE_LESS_ONLY_BIT: Digit = (1, 0, 0, 0)
 
 DSP_WIDE_BITS, DSP_NARROW_BITS, DSP_SUM_BITS = 27, 18, 48
+DSP_BITS_BY_FAMILY = {"ultrascale+": DSP_WIDE_BITS, "7series": 25}
 LONGEST_CASCADE = 8
 
 
@@ -121,6 +122,7 @@ class DspDot(DotProduct):
     """qdf_dot_dsp: the dot products of up to `sharers` PEs with the same activations."""
 
     sharers: int
+    dsp_bits: int
 
     @cached_property
     def weight_bits(self) -> int:
@@ -139,7 +141,7 @@ class DspDot(DotProduct):
     def _fields(self, cascade: int) -> int:
         """The most weights whose packed word and products both fit."""
         pitch = self._pitch(cascade)
-        port = Range.of_word(DSP_WIDE_BITS, signed=True)
+        port = Range.of_word(self.dsp_bits, signed=True)
         for fields in range(min(self.sharers, DSP_SUM_BITS // pitch), 0, -1):
             ones = sum(1 << field * pitch for field in range(fields))
             if port.covers(Range(self.weights.lo * ones, self.weights.hi * ones)):

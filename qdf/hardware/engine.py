@@ -63,6 +63,11 @@ class Engine:
     def mac_lanes(self) -> int:
         return 0
 
+    @property
+    def dram_words(self) -> int:
+        """What it reads from DRAM in a frame."""
+        return 0
+
     def schedule(self) -> Schedule:
         return Schedule(np.arange(self.source.beats), np.arange(self.result.beats))
 

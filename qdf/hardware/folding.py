@@ -5,10 +5,11 @@ Networks are nearly chains, so eliminating one width at a time finds the exact m
 enters through prices, which rise on whatever overflows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from math import isqrt
+from typing import Protocol
 
 import numpy as np
 
@@ -23,6 +24,13 @@ TIE_BREAKS = Resources(ff=0.03, lutram=0.03)
 REPRICINGS = 24
 ANY_RATE = 2**48
 """A budget that every form of every engine meets."""
+
+
+class Foldable(Protocol):
+    @property
+    def least_cycles(self) -> int: ...
+
+    def foldings(self, budget: int) -> Iterator[Engine]: ...
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ def overflow(used: Resources, capacity: Resources) -> Infeasible | None:
 
 
 def fold(
-    engines: Sequence[Engine], links: Sequence[Link], budget: int, capacity: Resources
+    engines: Sequence[Foldable], links: Sequence[Link], budget: int, capacity: Resources
 ) -> list[Engine] | Infeasible:
     forms = [list(engine.foldings(budget)) for engine in engines]
     if not all(forms):
@@ -74,7 +82,7 @@ def fold(
 
 
 def least_budget(
-    engines: Sequence[Engine], links: Sequence[Link], capacity: Resources
+    engines: Sequence[Foldable], links: Sequence[Link], capacity: Resources
 ) -> tuple[int, list[Engine], Infeasible]:
     """The fewest cycles per frame, within 2%, at which the design fits; its engines, or none if it never does; and what
     stops it from going faster."""

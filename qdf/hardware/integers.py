@@ -40,6 +40,11 @@ class Range:
     def magnitude(self) -> int:
         return max(abs(self.lo), abs(self.hi))
 
+    @property
+    def whole_word(self) -> "Range":
+        """All that its bits can hold as two's complement. Weights of -1, 0 and 1 are a type of their own."""
+        return Range(-1, 1) if self.magnitude <= 1 else Range.of_word(self.signed_bits, signed=True)
+
     def including(self, value: int) -> "Range":
         return Range(min(self.lo, value), max(self.hi, value))
 

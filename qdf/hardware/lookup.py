@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from qdf.hardware.convolution import MEMORIES
 from qdf.hardware.engine import Engine
-from qdf.hardware.memories import MemoryStyle, rom
+from qdf.hardware.memories import MEMORIES, MemoryStyle, rom
 from qdf.hardware.resources import Resources
 
 

@@ -5,11 +5,12 @@ from functools import cache
 from typing import Literal
 
 from qdf.hardware.adders import Logic, adder, counter
-from qdf.hardware.dot_products import BitDot, DspDot, RowDot
+from qdf.hardware.dot_products import DSP_WIDE_BITS, BitDot, DspDot, RowDot
 from qdf.hardware.integers import Range, ceil_div
-from qdf.hardware.memories import MemoryStyle, cheaper_style, rom
+from qdf.hardware.memories import MemoryStyle, cheaper_style, loaded_rom, rom
 from qdf.hardware.resources import Resources
 
+WeightMemory = MemoryStyle | Literal["dram"]
 TRITS_PER_BYTE = 5
 TRIT_DECODER = Resources(lut=7, ff=8)
 HANDSHAKE = Logic(lut=8, ff=12)
@@ -33,12 +34,26 @@ class MatVec:
     simd: int
     depthwise: bool
     arithmetic: Literal["lut", "dsp"]
-    memory: MemoryStyle
+    memory: WeightMemory
+    reloadable: bool = False
+    """Whether the load port brings the weights and what depends on them."""
+    dsp_bits: int = DSP_WIDE_BITS
+    hold: int = 1
+    """How many sums in a row each set of weights serves. Only those from DRAM serve several."""
+
+    @property
+    def loads_weights(self) -> bool:
+        return self.memory == "ultra" or self.reloadable and self.memory != "dram"
+
+    @property
+    def row_bits(self) -> int:
+        """Of the weights for one beat, unpacked."""
+        return self.pe * self.simd * self.dot.weight_bits
 
     @property
     def dot(self) -> BitDot | RowDot | DspDot:
         sharers = 0 if self.arithmetic == "lut" else 1 if self.depthwise else self.pe
-        return _dot(self.activations, self.weights, self.bipolar, self.simd, self.result.bits, sharers)
+        return _dot(self.activations, self.weights, self.bipolar, self.simd, self.result.bits, sharers, self.dsp_bits)
 
     @property
     def feasible(self) -> bool:
@@ -57,7 +72,7 @@ class MatVec:
 
     @property
     def correction_memory(self) -> MemoryStyle:
-        return cheaper_style(rom, self.groups, self.pe * self.result.bits)
+        return cheaper_style(loaded_rom if self.reloadable else rom, self.groups, self.pe * self.result.bits)
 
     @property
     def resources(self) -> Resources:
@@ -65,17 +80,20 @@ class MatVec:
         inputs = self.simd * (self.pe if self.depthwise else 1) * self.activations.bits
         registers = Logic(ff=2 * inputs + self.pe * (self.simd * dot.weight_bits + bits))
         logic = (dot.logic + adder(bits)) * self.pe + _control(self.groups, self.steps) + registers
-        rest = self._weight_rom(dot.weight_bits)[0] + rom(self.groups, self.pe * bits, self.correction_memory)
+        corrections = (loaded_rom if self.reloadable else rom)(self.groups, self.pe * bits, self.correction_memory)
+        rest = self._weight_rom(dot.weight_bits)[0] + corrections
         if isinstance(dot, DspDot):
             rest += Resources(dsp=self.simd * ceil_div(self.pe, dot.fields))
         return logic.resources + rest
 
     def _weight_rom(self, bits: int) -> tuple[Resources, bool]:
-        depth, lanes = self.groups * self.steps, self.pe * self.simd
-        plain = rom(depth, lanes * bits, self.memory)
+        if self.memory == "dram":
+            return Resources(), False
+        depth, lanes, table = self.groups * self.steps, self.pe * self.simd, loaded_rom if self.loads_weights else rom
+        plain = table(depth, lanes * bits, self.memory)
         if bits == 2 and self.weights.lo >= -1:
             codes = ceil_div(lanes, TRITS_PER_BYTE)
-            packed = rom(depth, 8 * codes, self.memory) + TRIT_DECODER * codes
+            packed = table(depth, 8 * codes, self.memory) + TRIT_DECODER * codes
             if packed.area < plain.area:
                 return packed, True
         return plain, False
@@ -83,10 +101,10 @@ class MatVec:
 
 @cache
 def _dot(
-    activations: Range, weights: Range, bipolar: bool, simd: int, bits: int, dsp_sharers: int
+    activations: Range, weights: Range, bipolar: bool, simd: int, bits: int, dsp_sharers: int, dsp_bits: int
 ) -> BitDot | RowDot | DspDot:
     if dsp_sharers:
-        return DspDot(activations, weights, bipolar, simd, bits, dsp_sharers)
+        return DspDot(activations, weights, bipolar, simd, bits, dsp_sharers, dsp_bits)
     kind = BitDot if bipolar and Range(0, 1).covers(activations) else RowDot
     return kind(activations, weights, bipolar, simd, bits)
 

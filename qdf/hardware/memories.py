@@ -6,10 +6,15 @@ from typing import Literal
 
 import numpy as np
 
+from qdf.hardware.adders import Logic, counter
 from qdf.hardware.integers import Array, ceil_div, index_bits
 from qdf.hardware.resources import Resources
 
-MemoryStyle = Literal["logic", "block"]
+MemoryStyle = Literal["logic", "block", "ultra"]
+MEMORIES: tuple[MemoryStyle, ...] = "logic", "block"
+"""Those that a bitstream can fill."""
+WORD_BITS = 64
+"""Of the ports that bring in what the bitstream does not hold."""
 
 # Depth, width and BRAM18s of each shape of block RAM.
 BLOCK_SHAPES = [
@@ -18,6 +23,7 @@ BLOCK_SHAPES = [
     *((32768 // width, width, 2) for width in (1, 2, 4)),
     *((36864 // width, width, 2) for width in (9, 18, 36, 72)),
 ]
+ULTRA_DEPTH, ULTRA_WIDTH = 4096, 72
 
 
 @cache
@@ -44,10 +50,22 @@ def ram(depth: int, width: int, style: MemoryStyle) -> Resources:
     """A RAM with a write port and a registered read port."""
     if style == "block":
         return _blocks(depth, width, writable=True)
+    if style == "ultra":
+        banks = ceil_div(depth, ULTRA_DEPTH)
+        return Resources(uram=ceil_div(banks * ceil_div(width, 9) * 9, ULTRA_WIDTH)) + _bank_selection(
+            banks, width, True
+        )
     if depth <= 32:
         return _lut_ram(8 * ceil_div(width, 14), width)
     banks = ceil_div(depth, 64)
     return _lut_ram(8 * banks * ceil_div(width, 7), width) + _bank_selection(banks, width, writable=True)
+
+
+def loaded_rom(depth: int, width: int, style: MemoryStyle) -> Resources:
+    """A table that the load port fills."""
+    words = ceil_div(width, WORD_BITS)
+    control = counter(depth) + counter(words) + Logic(lut=12, ff=WORD_BITS * (words + 1) + index_bits(depth))
+    return ram(depth, width, style) + control.resources
 
 
 def cheaper_style(cost: Callable[[int, int, MemoryStyle], Resources], depth: int, width: int) -> MemoryStyle:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qdf.hardware.adders import Logic, counter
+from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Array, Range, ceil_div
 from qdf.hardware.memories import MemoryStyle, bit_columns, rom, varying_columns
 from qdf.hardware.partial_products import Kind, Products, Step, plan
@@ -33,6 +34,7 @@ class Multiplier:
     """The bits of one element's constants."""
     columns: int
     """How many of those vary among the elements."""
+    dsp_bits: int
     lanes: int = 1
 
     @staticmethod
@@ -44,6 +46,7 @@ class Multiplier:
         bias: Array,
         shift: int,
         ties_to_even: bool,
+        dsp_bits: int = DSP_WIDE_BITS,
     ) -> "Multiplier":
         """`multipliers` is indexed by [term, pixel, channel], and `bias` by [pixel, channel]."""
         channels = bias.shape[1]
@@ -53,12 +56,12 @@ class Multiplier:
             ends = m * source.lo >> drop, m * source.hi >> drop
             lo, hi = lo + np.minimum(*ends), hi + np.maximum(*ends)
         total = Range(int(lo.min()), int(hi.max()))
-        products, start = plan(sources, multipliers, drops, bias, total.bits)
+        products, start = plan(sources, multipliers, drops, bias, total.bits, dsp_bits)
         columns = [column for field in entry_fields(products, start) for column in field]
         steps = tuple(step for step, _ in products)
         return Multiplier(
             sources, result, drops, shift, ties_to_even and shift > 0, total, steps,
-            len(bias), channels, hold, len(columns), varying_columns(columns),
+            len(bias), channels, hold, len(columns), varying_columns(columns), dsp_bits,
         )  # fmt: skip
 
     @property

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from qdf.hardware.adders import Logic, adder
-from qdf.hardware.dot_products import DSP_NARROW_BITS, DSP_SUM_BITS, DSP_WIDE_BITS
+from qdf.hardware.dot_products import DSP_NARROW_BITS, DSP_SUM_BITS
 from qdf.hardware.integers import Array, Range, ceil_div
 from qdf.hardware.resources import Resources
 
@@ -68,14 +68,14 @@ Products = list[tuple[Step, Array]]
 
 
 def plan(
-    sources: tuple[Range, ...], multipliers: Array, drops: tuple[int, ...], bias: Array, bits: int
+    sources: tuple[Range, ...], multipliers: Array, drops: tuple[int, ...], bias: Array, bits: int, dsp_bits: int
 ) -> tuple[Products, Array]:
     """The steps to a total of `bits` bits above max(drops) of fraction, and the bias that they start from."""
     fraction = max(drops)
     products: Products = []
     bias = bias.astype(object)
     for term, (source, m, drop) in enumerate(zip(sources, multipliers.astype(object), drops, strict=True)):
-        ways = _ways(term, source, m, fraction - drop, bits + fraction, may_centre=drop == 0)
+        ways = _ways(term, source, m, fraction - drop, bits + fraction, dsp_bits, may_centre=drop == 0)
         best = min(ways, key=lambda way: sum(step.area for step, _ in way))
         for step, factors in best:
             if step.x.coding == Coding.CENTRED:
@@ -91,7 +91,9 @@ def plan(
     return products, bias
 
 
-def _ways(term: int, source: Range, m: Array, position: int, total_bits: int, may_centre: bool) -> Iterator[Products]:
+def _ways(
+    term: int, source: Range, m: Array, position: int, total_bits: int, dsp_bits: int, may_centre: bool
+) -> Iterator[Products]:
     while m.any() and not (m & 1).any():
         m, position = m >> 1, position + 1
 
@@ -103,7 +105,7 @@ def _ways(term: int, source: Range, m: Array, position: int, total_bits: int, ma
             if at < total_bits and factors.any()
         ]
 
-    for x_bits, m_bits in (DSP_WIDE_BITS, DSP_NARROW_BITS), (DSP_NARROW_BITS, DSP_WIDE_BITS):
+    for x_bits, m_bits in (dsp_bits, DSP_NARROW_BITS), (DSP_NARROW_BITS, dsp_bits):
         for tiles in range(ceil_div(Range.of(m).signed_bits, m_bits) + 1):
             yield placed(list(_cut_multiplier(source, m, tiles, x_bits, m_bits)))
     if may_centre and Range.of(m).signed_bits > 2:

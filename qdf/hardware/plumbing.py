@@ -81,6 +81,19 @@ class Fifo(Engine):
 
 
 @dataclass(frozen=True)
+class Crossing(Engine):
+    """To the next die."""
+
+    @property
+    def latency(self) -> int:
+        return 2 + Fifo.LATENCY
+
+    @property
+    def resources(self) -> Resources:
+        return Fifo(self.source, self.result, 16).resources + Resources(lut=8, ff=2 * self.source.width + 8)
+
+
+@dataclass(frozen=True)
 class Repack(Engine):
     """Changes the lanes by a whole factor, or to or from a whole pixel."""
 

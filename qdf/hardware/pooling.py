@@ -82,6 +82,6 @@ class Pooler(Sliding):
 
     def foldings(self, budget: int) -> Iterator[Self]:
         for lanes in lane_choices(self.source.channels):
-            for taps in self.tap_choices(lanes) if self.buffered else [(1, 1)]:
+            for taps in self.tap_choices if self.buffered and lanes == self.source.channels else [(1, 1)]:
                 if (form := replace(self.with_lanes(lanes, lanes), taps=taps, depth=0)).cycles <= budget:
                     yield form

@@ -65,10 +65,12 @@ class Product(Engine):
     rhs: Range
     drop: int
     arithmetic: str
+    dsp_bits: int = DSP_WIDE_BITS
 
     @property
     def plan(self) -> Plan:
-        return _smallest_plan(self.source.range, self.rhs, self.drop, self.result.range.bits, self.arithmetic == "dsp")
+        dsp_bits = self.dsp_bits if self.arithmetic == "dsp" else 0
+        return _smallest_plan(self.source.range, self.rhs, self.drop, self.result.range.bits, dsp_bits)
 
     @property
     def latency(self) -> int:
@@ -83,19 +85,19 @@ class Product(Engine):
 
 
 @cache
-def _smallest_plan(lhs: Range, rhs: Range, drop: int, result_bits: int, dsp: bool) -> Plan:
+def _smallest_plan(lhs: Range, rhs: Range, drop: int, result_bits: int, dsp_bits: int) -> Plan:
     plans = (
-        Plan(a, b, swapped, drop, _sized(_tiles(a, b, dsp_slices), drop + result_bits))
+        Plan(a, b, swapped, drop, _sized(_tiles(a, b, dsp_slices, dsp_bits), drop + result_bits))
         for a, b, swapped in ((lhs, rhs, False), (rhs, lhs, True))
-        for dsp_slices in (range(1, len(_slices(b, DSP_NARROW_BITS)) + 1) if dsp else [0])
+        for dsp_slices in (range(1, len(_slices(b, DSP_NARROW_BITS)) + 1) if dsp_bits else [0])
     )
     return min(plans, key=lambda plan: plan.resources.area)
 
 
-def _tiles(a: Range, b: Range, dsp_slices: int) -> list[Tile]:
+def _tiles(a: Range, b: Range, dsp_slices: int, dsp_bits: int) -> list[Tile]:
     """The low slices of b go to DSPs, and any other bits to rows of LUTs."""
     slices = _slices(b, DSP_NARROW_BITS)
-    tiles = [Tile(Kind.DSP, *x, *y) for y in slices[:dsp_slices] for x in _slices(a, DSP_WIDE_BITS)]
+    tiles = [Tile(Kind.DSP, *x, *y) for y in slices[:dsp_slices] for x in _slices(a, dsp_bits)]
     rest = slices[dsp_slices][0] if dsp_slices < len(slices) else b.signed_bits
     return tiles + [Tile(Kind.ROW, 0, a.signed_bits, lsb, 2, lsb > rest) for lsb in range(rest, b.signed_bits, 2)]
 

@@ -48,8 +48,8 @@ class Sliding(Engine):
         reads, frees = (windows * ring.passes * ring.beats_per_pass for windows in ring.reads_and_frees())
         return Schedule(reads, writes, frees)
 
-    def tap_choices(self, lanes: int) -> list[Shape]:
-        """Taps side by side take copies of the buffer, so they come only after every channel is in the beat."""
-        whole = self.source.channels // (1 if self.depthwise else self.groups)
-        rows, columns = self.window.kernel if lanes == whole else (1, 1)
+    @property
+    def tap_choices(self) -> list[Shape]:
+        """Taps side by side take a copy of the buffer each."""
+        rows, columns = self.window.kernel
         return list(dict.fromkeys([(1, 1), (1, columns), (rows, 1), (rows, columns)]))

@@ -1,12 +1,12 @@
 """The requantizer that searches a table of thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from qdf.hardware.adders import Logic, carry_bits, counter
 from qdf.hardware.integers import Array, Range, ceil_div, index_bits
-from qdf.hardware.memories import MemoryStyle, bit_columns, is_uniform, rom, varying_columns
+from qdf.hardware.memories import MemoryStyle, bit_columns, is_uniform, loaded_rom, rom, varying_columns
 from qdf.hardware.resources import Resources
 
 
@@ -24,6 +24,7 @@ class Thresholder:
     columns: tuple[int, ...]
     """For each level of the search, the columns of bits in its table that are not constant."""
     lanes: int = 1
+    reloadable: bool = False
 
     @staticmethod
     def of(source: Range, result: Range, thresholds: Array, falling: Array) -> "Thresholder":
@@ -33,6 +34,11 @@ class Thresholder:
         columns[0] += not is_uniform(falling)
         uniform = is_uniform(thresholds) and is_uniform(falling)
         return Thresholder(source, result, span, pixels, channels, uniform, tuple(columns))
+
+    def for_any_thresholds(self) -> "Thresholder":
+        """The form whose tables the load port brings."""
+        span = Range(self.source.lo, self.source.hi + 1)
+        return replace(self, thresholds=span, uniform=False, columns=(span.bits + 1,) * self.levels, reloadable=True)
 
     @property
     def levels(self) -> int:
@@ -61,6 +67,8 @@ class Thresholder:
     def _table(self, level: int, style: MemoryStyle) -> Resources:
         """One lane's share of a level's table."""
         depth = self.rows << level
+        if self.reloadable:
+            return loaded_rom(depth, self.columns[level], style)
         if style == "logic":
             return rom(depth, self.columns[level], style)
         tables = 1 if self.uniform else self.lanes

@@ -9,12 +9,14 @@ keep to. So the design cannot hang, and it reaches the period of its slowest eng
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
 from qdf.hardware.engine import Engine, Schedule
 from qdf.hardware.integers import Array
 from qdf.hardware.plumbing import Fifo, Fork
+from qdf.hardware.stream import Stream
 
 Edge = tuple[int, int]
 """The writer's and the reader's places in a list of engines, in which writers come first."""
@@ -113,6 +115,13 @@ class Timetable:
         for (writer, reader), lag in zip(self.edges[::-1], lags[::-1], strict=True):
             latest[writer] = min(latest.get(writer, np.inf), latest.get(reader, earliest[reader]) - lag)
         return [latest.get(index, start) for index, start in enumerate(earliest)]
+
+
+def camera_backlog(stream: Stream, share: float) -> int:
+    """How far a camera gets ahead of an even pace, sending each row in a burst and all within `share` of a period."""
+    rows = stream.shape[1] if len(stream.shape) == 4 else 1
+    ahead = min(ceil(stream.beats * (1 - share)) + ceil(stream.beats / rows), stream.beats)
+    return ahead + Fifo.LATENCY + HEADROOM
 
 
 def _most_in_flight(written: Array, freed: Array, period: int) -> int:

@@ -1,6 +1,7 @@
 """The passes, in the order in which `qdf build` runs them."""
 
 from collections.abc import Iterable
+from dataclasses import fields, replace
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -8,7 +9,10 @@ from xdsl.passes import ModulePass
 
 from qdf.options import Options
 from qdf.passes.choose_requantizers import ChooseRequantizersPass
+from qdf.passes.floorplan import FloorplanPass
 from qdf.passes.fold import FoldPass
+from qdf.passes.group_pixels import GroupPixelsPass
+from qdf.passes.keep_tail import KeepTailPass
 from qdf.passes.legalize.channels_last import ChannelsLastPass
 from qdf.passes.legalize.weights import LegalizeWeightsPass
 from qdf.passes.legalize.windows import SimplifyWindowsPass
@@ -17,18 +21,41 @@ from qdf.passes.narrow_ranges import NarrowRangesPass
 from qdf.passes.partition import PartitionPass
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streamline import StreamlinePass
+from qdf.passes.sweep_weights import SweepWeightsPass
+from qdf.passes.widen_ranges import WidenRangesPass
 
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
 STREAMLINE = [StreamlinePass(), NarrowRangesPass()]
 LOWER = [ChooseRequantizersPass(), PartitionPass(), LowerPass()]
 
 
-def after_legalizing(options: Options) -> list[ModulePass]:
-    return [*STREAMLINE, *LOWER, FoldPass(options.fps, options.clock_mhz, options.part), SizeBuffersPass()]
+def ending(options: Options) -> list[ModulePass]:
+    """What changes the model itself."""
+    return [KeepTailPass(options.tail_bits)] if options.tail == "device" else []
+
+
+def folding(options: Options) -> list[ModulePass]:
+    """From the integer IR to a design with all its choices made."""
+    fold = FoldPass(**{field.name: getattr(options, field.name) for field in fields(FoldPass)})
+    return [
+        WidenRangesPass() if options.reloadable else ChooseRequantizersPass(),
+        PartitionPass(),
+        GroupPixelsPass(options.ports, options.folding),
+        LowerPass(),
+        replace(fold, weights="bitstream") if "hls" in options.backends else fold,
+    ]
+
+
+def finishing(options: Options) -> list[ModulePass]:
+    return [
+        SweepWeightsPass(),
+        FloorplanPass(options.part, options.budget, options.video),
+        SizeBuffersPass(options.video),
+    ]
 
 
 def pipeline(options: Options) -> list[ModulePass]:
-    return [*LEGALIZE, *after_legalizing(options)]
+    return [*ending(options), *LEGALIZE, *STREAMLINE, *folding(options), *finishing(options)]
 
 
 def run_passes(passes: Iterable[ModulePass], module: ModuleOp) -> ModuleOp:

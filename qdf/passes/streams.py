@@ -12,18 +12,20 @@ from qdf.hardware.engine import Engine
 from qdf.hardware.plumbing import conversion
 
 
-def splice(use: Use, kind: type[qstream.CarryOp], lanes: int, **properties: Any) -> None:
-    """Puts an op between a stream and its reader, in the name of the stream's writer if it has one."""
+def splice(use: Use, kind: type[qstream.CarryOp], lanes: int | None = None, **properties: Any) -> None:
+    """Puts an op between a stream and its reader, in the name and on the die of the stream's writer if it has one."""
     value = use.operation.operands[use.index]
-    op = kind.of([value], streamed(value, lanes), **properties)
-    op.location = (value.owner if isinstance(value.owner, Operation) else use.operation).location
+    beside = value.owner if isinstance(value.owner, Operation) else use.operation
+    properties = {"die": beside.properties.get("die", 0)} | properties
+    op = kind.of([value], streamed(value, lanes or stream_of(value).lanes), **properties)
+    op.location = beside.location
     Rewriter.insert_op(op, InsertPoint.before(use.operation))
     use.operation.operands[use.index] = op.result
 
 
-def remove(device: DeviceOp, kind: type[qstream.CarryOp]) -> None:
+def remove(device: DeviceOp, *kinds: type[qstream.CarryOp]) -> None:
     for op in device.steps:
-        if isinstance(op, kind):
+        if isinstance(op, kinds):
             op.result.replace_all_uses_with(op.source)
             Rewriter.erase_op(op)
 

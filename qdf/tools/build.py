@@ -1,14 +1,19 @@
 """`qdf build`: from an ONNX model to a build folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
 
 from qdf.backends import deployment, folder
 from qdf.backends.hls import emitter as hls
 from qdf.backends.host_report import host_layers
 from qdf.backends.report import report
 from qdf.backends.verilog import emitter as verilog
+from qdf.backends.verilog.weights import require_same_hardware
 from qdf.dialects.core import GraphOp, graph_of
+from qdf.dialects.ports import comes_from_device
 from qdf.dialects.text import to_text
 from qdf.errors import QdfError
 from qdf.frontends.importer import import_model, load
@@ -16,32 +21,58 @@ from qdf.frontends.inputs import Inputs
 from qdf.frontends.tail import Cut
 from qdf.hardware.parts import find_part
 from qdf.options import Options
-from qdf.passes.pipeline import LEGALIZE, after_legalizing, run_passes
+from qdf.passes.fold.pins import Pins
+from qdf.passes.pipeline import LEGALIZE, STREAMLINE, ending, finishing, folding, run_passes
 
+FOLDING = "folding.toml"
 EMITTERS = {"verilog": verilog.emit, "hls": hls.emit}
 
 
-def build(source: Path, destination: Path, inputs: Inputs, options: Options, cut: Cut | None = None) -> dict[str, Any]:
+def build(
+    source: Path,
+    destination: Path,
+    inputs: Inputs,
+    options: Options,
+    cut: Cut | None = None,
+    same_as: Path | None = None,
+) -> dict[str, Any]:
     """Returns the report."""
+    if same_as:
+        options = replace(options, reloadable=True, folding=str(folder.Folder.open(same_as).path / FOLDING))
     find_part(options.part)  # before the work, and even if nothing is left to fold
-    model = import_model(load(source), inputs, cut)
-    legal = run_passes(LEGALIZE, model)
-    design = run_passes(after_legalizing(options), legal)
-    _require_device(graph_of(design))
-    facts = report(graph_of(legal), graph_of(design), options)
-    files: dict[str, str | bytes] = {
-        folder.MODEL: to_text(model),
-        folder.DESIGN: to_text(design),
-        folder.REPORT: folder.to_json(facts),
-    }
-    for backend in options.backends:
-        files |= EMITTERS[backend](graph_of(design), options)
-    files |= deployment.emit(graph_of(design), options, facts, files)
+    facts, files = compile_model(import_model(load(source), inputs, cut), options)
+    if same_as:
+        require_same_hardware(files, folder.Folder(same_as))
     folder.Folder(destination).write(files)
     return facts
 
 
-def _require_device(design: GraphOp) -> None:
+def compile_model(model: ModuleOp, options: Options) -> tuple[dict[str, Any], dict[str, str | bytes]]:
+    """The report, and all the files of the build folder."""
+    model = run_passes(ending(options), model)
+    legal = run_passes(LEGALIZE, model)
+    folded = run_passes(folding(options), run_passes(STREAMLINE, legal))
+    _require_device(graph_of(folded), options)
+    design = run_passes(finishing(options), folded)
+    files: dict[str, str | bytes] = {folder.MODEL: to_text(model), folder.DESIGN: to_text(design)}
+    files[FOLDING] = Pins.of(graph_of(folded)).text()
+    for backend in options.backends:
+        files |= EMITTERS[backend](graph_of(design), options)
+    facts = report(graph_of(legal), graph_of(design), options, files)
+    files[folder.REPORT] = folder.to_json(facts)
+    return facts, files | deployment.emit(graph_of(design), options, facts, files)
+
+
+def _require_device(design: GraphOp, options: Options) -> None:
+    if options.video is not None and len(design.devices) > 1:
+        split = next(layer for layer in host_layers(design) if layer["splits"])
+        raise QdfError(f"a camera cannot feed a design that {split['name']} splits in two: {split['reason']}")
+    if options.tail == "device":
+        for name, value in zip(design.outputs.data, design.returned, strict=True):
+            if not comes_from_device(value):
+                raise QdfError(
+                    f'the device cannot compute the output "{name}"', "qdf inspect shows what keeps it on the host"
+                )
     if design.devices:
         return
     if not (layers := host_layers(design)):

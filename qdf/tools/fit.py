@@ -27,7 +27,7 @@ def weight_bits(op: Convolution) -> int:
 
 
 def fit(legal: ModuleOp, name: str) -> Iterator[str]:
-    fold = FoldPass(fps=1 / ANY_RATE, part=name)
+    fold = FoldPass(fps=1 / ANY_RATE, part=name, weights="bitstream")
     design, problem = run_passes([*STREAMLINE, *LOWER], legal), None
     try:
         design = run_passes([fold], design)
@@ -37,7 +37,7 @@ def fit(legal: ModuleOp, name: str) -> Iterator[str]:
     if not graph.devices:
         yield f"nothing would run on {name}"
     else:
-        needed = resources_line(report(graph_of(legal), graph, Options(name))["resources"])
+        needed = resources_line(report(graph_of(legal), graph, Options(name), {})["resources"])
         yield problem or f"the model fits {name}: its smallest design takes {needed}"
     convolutions = [op for op in graph.walk() if isinstance(op, Convolution)]
     yield from _largest("weights", [(op.weights.array.size * weight_bits(op), layer_of(op)) for op in convolutions])

@@ -29,7 +29,18 @@ def build_summary(folder: Path, report: dict[str, Any]) -> str:
         f"({report['cycles_per_frame']:,} cycles, set by {slowest['name']})\n"
         f"  latency   {report['latency_cycles']:,} cycles\n"
         f"  estimate  {resources_line(report['resources'])}"
-    )
+    ) + "".join(f"\n  {line}" for line in _needs(report))
+
+
+def _needs(report: dict[str, Any]) -> Iterator[str]:
+    """What the user's system has to provide."""
+    if load := report["weights"]["load"]:
+        yield f"weights   {load['port']} takes {load['file']} after each reset"
+    if dram := report["weights"]["dram"]:
+        yield f"weights   {dram['file']} streams from DRAM at {dram['bytes_per_second'] / 1e6:,.0f} MB/s"
+    if wires := sum(die["crossing_wires"] for die in report["dies"]):
+        dies = sum(die["resources"]["lut"] > 0 for die in report["dies"])
+        yield f"dies      {dies} in use, with {wires:,} wires between"
 
 
 def host_warnings(report: dict[str, Any]) -> list[str]:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from qdf.backends.folder import FORMAT_VERSION, SYNTHESIS, Folder, to_json
+from qdf.backends.folder import FORMAT_VERSION, REPORT, SYNTHESIS, Folder, to_json
 from qdf.backends.verilog.emitter import INSTANCES_FILE
 from qdf.backends.verilog.kernel import Kernel, StoredImage
 from qdf.hardware.resources import Resources
@@ -15,11 +15,11 @@ from qdf.tools.yosys import Synthesis, synthesize
 def synth(path: Path) -> dict[str, Any]:
     """Writes `synth.json`, and returns its contents."""
     folder, rtl = Folder.open(path), path / "rtl"
-    instances = folder.json(INSTANCES_FILE)
+    instances, family = folder.json(INSTANCES_FILE), folder.json(REPORT)["family"]
 
     def run(instance: dict[str, Any]) -> Synthesis:
         images = {parameter: StoredImage(rtl / file) for parameter, file in instance["images"].items()}
-        return synthesize(Kernel(instance["module"], instance["parameters"], images), rtl)
+        return synthesize(Kernel(instance["module"], instance["parameters"], images), rtl, family)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(run, instances))

@@ -1,4 +1,4 @@
-"""Synthesizes one kernel for UltraScale+ with Yosys, and counts its resources and its levels of logic."""
+"""Synthesizes one kernel with Yosys, and counts its resources and its levels of logic."""
 
 import hashlib
 import json
@@ -18,7 +18,8 @@ from qdf.errors import QdfError
 from qdf.hardware.resources import Resources
 from qdf.tools import toolchain
 
-FLOW = "synth_xilinx -family xcup -flatten -noiopad -noclkbuf"
+FLOW = "synth_xilinx -family {} -flatten -noiopad -noclkbuf"
+FAMILIES = {"ultrascale+": "xcup", "7series": "xc7"}
 
 LOGIC_LUTS = {"INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6", "LUT6_2"}
 WIDE_MUXES = {"MUXF7", "MUXF8", "MUXF9"}
@@ -30,9 +31,9 @@ MEMORY_LUTS = {
 }
 OTHER_CELLS = {
     **dict.fromkeys(["FDRE", "FDSE", "FDCE", "FDPE"], Resources(ff=1)),
-    "DSP48E2": Resources(dsp=1),
-    "RAMB18E2": Resources(bram18=1),
-    "RAMB36E2": Resources(bram18=2),
+    **dict.fromkeys(["DSP48E1", "DSP48E2"], Resources(dsp=1)),
+    **dict.fromkeys(["RAMB18E1", "RAMB18E2"], Resources(bram18=1)),
+    **dict.fromkeys(["RAMB36E1", "RAMB36E2"], Resources(bram18=2)),
     "URAM288": Resources(uram=1),
 }
 READ_ADDRESS = re.compile(r"A\d*|ADDR[A-H]|DPRA\d*")
@@ -47,7 +48,7 @@ class Synthesis:
     """The most LUTs and carry chains on a path between registers or ports."""
 
 
-def synthesize(kernel: Kernel, library: Path = LIBRARY) -> Synthesis:
+def synthesize(kernel: Kernel, library: Path = LIBRARY, family: str = "ultrascale+") -> Synthesis:
     """Cached by content, and safe to call from threads."""
     # The primitives' models only declare their ports and parameters.
     sources = _sources(kernel.module, library) | {f"{p}.sv": (SIMULATION / f"{p}.sv").read_text() for p in PRIMITIVES}
@@ -57,7 +58,7 @@ def synthesize(kernel: Kernel, library: Path = LIBRARY) -> Synthesis:
     arguments = [*sources, f"--top {kernel.module}", "--unroll-limit 1000000"]
     arguments += [f"--blackboxed-module {primitive}" for primitive in PRIMITIVES]
     arguments += ["-G " + json.dumps(f"{name}={value}") for name, value in parameters.items()]
-    script = f"read_slang -f arguments; {FLOW} -top {kernel.module}; write_json netlist.json"
+    script = f"read_slang -f arguments; {FLOW.format(FAMILIES[family])} -top {kernel.module}; write_json netlist.json"
     files = sources | images | {"arguments": "\n".join(arguments)}
 
     key = hashlib.sha256(json.dumps([_tool_key(), script, files]).encode()).hexdigest()

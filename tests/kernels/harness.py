@@ -121,6 +121,7 @@ def _instance(index, bench, folder):
   wire [{len(bench.inputs) - 1}:0] in_valid, in_ready;
   wire [{bench.expected.width - 1}:0] out_data;
   wire out_valid, out_ready;
+  wire [96:0] load = 0;
   {" ".join(lines)}
   {bench.kernel.module} #({", ".join(f".{name}({value})" for name, value in parameters.items())}) kernel (.*);
   sink #({index}, {bench.expected.width}) sink (clk, rst, stall, out_data, out_valid, out_ready);

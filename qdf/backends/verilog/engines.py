@@ -1,13 +1,14 @@
 """The kernels that make up each op's engine. A plug-in registers its own op with `kernels`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import singledispatch
 
 import numpy as np
 
 from qdf.backends.verilog.functions import product_kernel, recurrence_kernel, table_kernel
 from qdf.backends.verilog.kernel import Kernel, packed, ram_style
-from qdf.backends.verilog.matvec import matvec_kernel
+from qdf.backends.verilog.matvec import matvec_kernel, weight_image
 from qdf.backends.verilog.requantizers import affine_kernel, threshold_kernel
 from qdf.backends.verilog.rings import gather_kernel, window_kernel
 from qdf.dialects import qstream
@@ -28,8 +29,21 @@ def kernels(op: qstream.EngineOp) -> Stages:
 @kernels.register
 def _conv(op: qstream.ConvOp) -> Stages:
     engine = op.engine
+    if engine.memory == "dram":
+        raise QdfError(f"{layer_of(op)} has no way to its weights", "run qstream-sweep-weights first")
     yield from _ring(op, op.fill.data)
     yield matvec_kernel(engine.matvec, _in_order_of_use(op.weights.array, engine)), engine.result.width
+
+
+@kernels.register
+def _sweep(op: qstream.SweepOp) -> Stages:
+    engine = op.engine
+    unit, weights = engine.matvec, _in_order_of_use(op.weights.array, engine)
+    sizes = {"ROWS": unit.groups * unit.steps, "WIDTH": unit.row_bits}
+    feeder = [Kernel("qdf_dram_reader", {**sizes}, fetched=weight_image(unit, weights))]
+    feeder += [window_kernel(engine.replay, 0)] if engine.replay else []
+    yield from _ring(op, op.fill.data)
+    yield replace(matvec_kernel(unit, weights), feeder=[(k, unit.row_bits) for k in feeder]), engine.result.width
 
 
 def _in_order_of_use(weights: Array, engine: Convolver) -> Array:
@@ -128,6 +142,13 @@ def _fifo(op: qstream.FifoOp) -> Stages:
     engine = op.engine
     width = engine.source.width
     yield Kernel("qdf_fifo", {"WIDTH": width, "DEPTH": engine.depth, "STYLE": ram_style(engine.memory)}), width
+
+
+@kernels.register
+def _cross(op: qstream.CrossOp) -> Stages:
+    width = op.engine.source.width
+    yield Kernel("qdf_die_exit", {"WIDTH": width}, die=op.origin.data), width
+    yield Kernel("qdf_die_entry", {"WIDTH": width}), width
 
 
 @kernels.register

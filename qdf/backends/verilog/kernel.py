@@ -4,19 +4,19 @@ Every kernel has the ports `clk`, `rst` (synchronous, active high), `in_data`, `
 `out_valid` and `out_ready`. One with several inputs or outputs concatenates them, stream 0 in the low bits.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from qdf.hardware.integers import Array
-from qdf.hardware.memories import MemoryStyle
+from qdf.hardware.memories import WORD_BITS, MemoryStyle
 from qdf.runtime.beats import pack
 
 LIBRARY = Path(__file__).parent / "kernels"
 SIMULATION = Path(__file__).parent / "simulation"
-PRIMITIVES = ("CARRY4", "DSP48E2", "LUT6_2")
+PRIMITIVES = ("CARRY4", "DSP48E1", "DSP48E2", "LUT6_2")
 """The vendor's cells that the kernels instantiate. SIMULATION has a model of each."""
 
 
@@ -26,6 +26,11 @@ class Image:
 
     rows: Array
     bits: int
+
+    def words(self) -> bytes:
+        """Each row as whole words, as the load port and DRAM hold it."""
+        rows = pack(self.rows, self.bits)
+        return np.pad(rows, ((0, 0), (0, -rows.shape[1] % (WORD_BITS // 8)))).tobytes()
 
     def hex(self) -> str:
         """The text that `$readmemh` reads."""
@@ -52,6 +57,14 @@ class Kernel:
     """A `str` is a Verilog constant expression, printed as it is."""
     images: Mapping[str, Image | StoredImage] = field(default_factory=dict)
     """By the parameter that takes the file's name."""
+    loaded: Sequence[Image] | None = None
+    """For a kernel with the port `load`, the tables that it takes from there, from its parameter FIRST_WORD on."""
+    fetched: Image | None = None
+    """For a kernel that reads DRAM in place of an input stream, what it finds there from its parameter OFFSET on."""
+    feeder: Sequence[tuple["Kernel", int]] = ()
+    """Kernels in a row that give it one more input."""
+    die: int | None = None
+    """If it is not on its op's die."""
 
 
 def packed(values: list[int], bits: int) -> str:

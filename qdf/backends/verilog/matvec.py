@@ -30,8 +30,14 @@ def matvec_kernel(unit: MatVec, weights: Array) -> Kernel:
         "CORRECTION_STYLE": f'"{unit.correction_memory}"',
     }
     corrections = (-dot.excess(weights).astype(object) % (1 << bits)).astype(np.int64)
-    images = {"WEIGHTS": _weight_image(unit, weights), "CORRECTIONS": Image(corrections, bits)}
-    return Kernel("qdf_matvec", parameters, images)
+    images = {"WEIGHTS": weight_image(unit, weights), "CORRECTIONS": Image(corrections, bits)}
+    if unit.memory == "dram":
+        parameters["HOLD"] = unit.hold
+        del images["WEIGHTS"]
+    if unit.reloadable:
+        parameters["LOADS_CORRECTIONS"] = 1
+    loaded = [images.pop(name) for name in list(images) if unit.reloadable or unit.loads_weights and name == "WEIGHTS"]
+    return Kernel("qdf_matvec", parameters, images, loaded)
 
 
 def _style(dot: BitDot | RowDot | DspDot) -> dict[str, int | str]:
@@ -52,7 +58,7 @@ def _style(dot: BitDot | RowDot | DspDot) -> dict[str, int | str]:
             }
 
 
-def _weight_image(unit: MatVec, weights: Array) -> Image:
+def weight_image(unit: MatVec, weights: Array) -> Image:
     rows = weights.reshape(unit.groups * unit.steps, -1)
     if unit.packs_trits:
         trits = split_into_beats(rows.astype(np.int8), 1, TRITS_PER_BYTE)

@@ -41,12 +41,14 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
         "SHARED": int(unit.uniform),
         "IN_BLOCKS": sum((unit.memory(level) == "block") << level for level in range(unit.levels)),
     }
-    return Kernel("qdf_threshold", parameters, images)
+    if unit.reloadable:
+        return Kernel("qdf_threshold", parameters, loaded=list(images.values()))
+    return Kernel("qdf_threshold", parameters, images, loaded=[])
 
 
 def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
     multipliers, bias, _ = shortened(multipliers, bias)
-    fields = entry_fields(*plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits))
+    fields = entry_fields(*plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits, unit.dsp_bits))
     field_lsbs = [0, *accumulate(map(len, fields))]
     stream_lsbs = [0, *accumulate(unit.lanes * source.bits for source in unit.sources)]
     steps = []

@@ -65,7 +65,7 @@ module qdf_affine #(
   wire row_ends;
   qdf_cycle #(.COUNT(BEATS_PER_ROW)) beats (.clk, .rst, .next(en && &in_valid), .index(unused_beat), .last(row_ends));
   qdf_cyclic_rom #(.DEPTH(ROWS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE)) rom (
-      .clk, .rst, .en, .next(&in_valid && row_ends), .data(stored)
+      .clk, .rst, .load('0), .en, .next(&in_valid && row_ends), .data(stored)
   );
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane

@@ -1,6 +1,6 @@
 `default_nettype none
 
-// One DSP48E2: p = (a - minus) * b + c, plus `cascade_in` if CASCADED. All are signed, and a - minus wraps at 27 bits.
+// One DSP48E2: p = (a - minus) * b + c. If CASCADED, c is 0 and it adds `cascade_in`. All are signed, and a - minus wraps.
 //
 // Latency 4 from a, minus and b, 2 from c and 1 from `cascade_in`, in cycles in which `en` is high. `cascade_out` is p,
 // and can only drive a `cascade_in`.

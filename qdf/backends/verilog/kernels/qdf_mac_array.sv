@@ -3,7 +3,7 @@
 // Accumulates PE dot products over the valid beats up to one marked `last`. Weight p*SIMD+s belongs to PE p and lane s.
 //
 // The dot products are off by amounts that depend on the weights alone, so each sum starts from a correction: sum n
-// from row n % GROUPS of CORRECTIONS. `done` marks `sums` DOT_LATENCY + 2 cycles, in which `en` is high, after `last`.
+// from row n / HOLD % GROUPS of CORRECTIONS. `done` marks `sums` DOT_LATENCY + 2 enabled cycles after `last`.
 module qdf_mac_array #(
     /* verilator lint_off UNUSEDPARAM */
     parameter int PE = 2,
@@ -23,11 +23,14 @@ module qdf_mac_array #(
     parameter logic [47:0] OFFSET = 0,
     parameter CORRECTION_STYLE = "logic",
     parameter string CORRECTIONS = "",
+    parameter int FIRST_WORD = -1,  // see qdf_any_rom
+    parameter int HOLD = 1,
     /* verilator lint_on UNUSEDPARAM */
     localparam int ACTIVATIONS = DEPTHWISE ? SIMD * PE : SIMD
 ) (
     input  wire                                     clk,
     input  wire                                     rst,
+    input  wire  [96:0]                             load,
     input  wire                                     en,
     input  wire                                     valid,
     input  wire                                     last,
@@ -92,8 +95,13 @@ module qdf_mac_array #(
     else if (en && valids[DOT_LATENCY+1]) first <= ends[DOT_LATENCY+1];
 
   wire [PE-1:0][SUM_BITS-1:0] corrections;
-  qdf_cyclic_rom #(.DEPTH(GROUPS), .WIDTH(PE * SUM_BITS), .STYLE(CORRECTION_STYLE), .FILE(CORRECTIONS)) correction_rom (
-      .clk, .rst, .en, .next(ends[DOT_LATENCY]), .data(corrections)
+  wire [(HOLD > 1 ? $clog2(HOLD) : 1)-1:0] unused_sum;
+  wire moves_on;
+  qdf_cycle #(.COUNT(HOLD)) held (.clk, .rst, .next(en && ends[DOT_LATENCY]), .index(unused_sum), .last(moves_on));
+  qdf_cyclic_rom #(
+      .DEPTH(GROUPS), .WIDTH(PE * SUM_BITS), .STYLE(CORRECTION_STYLE), .FILE(CORRECTIONS), .FIRST_WORD(FIRST_WORD)
+  ) correction_rom (
+      .clk, .rst, .load, .en, .next(ends[DOT_LATENCY] && moves_on), .data(corrections)
   );
 
   for (genvar p = 0; p < PE; p++) begin : g_accumulator

@@ -27,15 +27,12 @@ module qdf_narrow #(
   wire last;
   qdf_parts #(.PARTS(PARTS), .BEATS(BEATS)) counter (.clk, .rst, .next(holding && advance), .part, .last);
 
-  wire [OUT_WIDTH-1:0] picked;
-  qdf_mux #(.N(PARTS), .WIDTH(OUT_WIDTH)) mux (.words(parts), .index(part), .picked);
-
   assign in_ready = !holding || last && advance;
 
   always_ff @(posedge clk) begin
     if (in_ready) holding <= in_valid;
     if (in_ready && in_valid) parts <= (PARTS * OUT_WIDTH)'(in_data);
-    if (advance) {out_data, out_valid} <= {picked, holding};
+    if (advance) {out_data, out_valid} <= {parts[part], holding};
     if (rst) {holding, out_valid} <= '0;
   end
 endmodule

@@ -17,6 +17,7 @@ module qdf_threshold #(
     parameter int ROWS = 3,
     parameter bit SHARED = 0,  // whether all lanes read the same entry of a row
     parameter logic [15:0] IN_BLOCKS = 0,  // the levels whose tables are block RAMs
+    parameter int FIRST_WORD = -1,  // unless negative, where the levels' tables start in a load, one after the other
     parameter string LEVEL_0 = "", LEVEL_1 = "", LEVEL_2 = "", LEVEL_3 = "",
     parameter string LEVEL_4 = "", LEVEL_5 = "", LEVEL_6 = "", LEVEL_7 = "",
     parameter string LEVEL_8 = "", LEVEL_9 = "", LEVEL_10 = "", LEVEL_11 = "",
@@ -24,6 +25,7 @@ module qdf_threshold #(
 ) (
     input  wire                      clk,
     input  wire                      rst,
+    input  wire [              96:0] load,
     input  wire [ LANES*IN_BITS-1:0] in_data,
     input  wire                      in_valid,
     output wire                      in_ready,
@@ -38,6 +40,12 @@ module qdf_threshold #(
   localparam int LEVELS = $clog2(N + 1), ROW_BITS = ROWS > 1 ? $clog2(ROWS) : 1, TABLES = SHARED ? 1 : LANES;
   localparam int X_BITS = IN_BITS + int'(!IN_SIGNED), T_BITS = THRESHOLD_BITS + int'(!THRESHOLD_SIGNED);
   localparam int COMPARED_BITS = X_BITS > T_BITS ? X_BITS : T_BITS;
+
+  function automatic int first_word(int level);
+    first_word = FIRST_WORD;
+    for (int k = 0; k < level && FIRST_WORD >= 0; k++)
+      first_word += (ROWS << k) * ((TABLES * (THRESHOLD_BITS + int'(k == 0)) + 63) / 64);
+  endfunction
 
   wire en;
   qdf_pipeline #(.LATENCY(2 * LEVELS)) pipeline (.clk, .rst, .in_valid, .en, .out_valid, .out_ready);
@@ -72,8 +80,11 @@ module qdf_threshold #(
       /* verilator lint_off UNUSEDSIGNAL */
       wire [TABLES-1:0][WIDTH-1:0] entries;
       /* verilator lint_on UNUSEDSIGNAL */
-      qdf_rom #(.DEPTH(DEPTH), .WIDTH(TABLES * WIDTH), .STYLE(IN_BLOCKS[k] ? "block" : "logic"), .FILE(FILES[k])) rom (
-          .clk, .en, .address(ADDRESS_BITS'(path)), .data(entries)
+      qdf_any_rom #(
+          .DEPTH(DEPTH), .WIDTH(TABLES * WIDTH), .STYLE(IN_BLOCKS[k] ? "block" : "logic"), .FILE(FILES[k]),
+          .FIRST_WORD(first_word(k))
+      ) rom (
+          .clk, .rst, .load, .en, .address(ADDRESS_BITS'(path)), .data(entries)
       );
       assign entry = entries[SHARED ? 0 : lane];
 

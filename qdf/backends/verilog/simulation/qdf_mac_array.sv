@@ -22,11 +22,16 @@ module qdf_mac_array #(
     parameter logic [47:0] OFFSET = 0,
     parameter CORRECTION_STYLE = "logic",
     parameter string CORRECTIONS = "",
+    parameter int FIRST_WORD = -1,  // see qdf_any_rom
+    parameter int HOLD = 1,
     /* verilator lint_on UNUSEDPARAM */
     localparam int ACTIVATIONS = DEPTHWISE ? SIMD * PE : SIMD
 ) (
     input  wire                                     clk,
     input  wire                                     rst,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  wire  [96:0]                             load,
+    /* verilator lint_on UNUSEDSIGNAL */
     input  wire                                     en,
     input  wire                                     valid,
     input  wire                                     last,

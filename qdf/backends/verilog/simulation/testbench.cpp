@@ -9,17 +9,17 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
-#include <iterator>
 #include <map>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "Vtop.h"
+#include "weights.hpp"
 
 struct Port {
   void* data;
-  CData *valid, *ready, *last;  // only outputs have `last`
+  CData *valid, *ready, *last, *user = nullptr;  // only outputs have `last`, and only a camera's port has `user`
   std::string name = "", beats = "";
   size_t bytes = 0, beats_per_frame = 0, moved = 0;
   long paused_until = 0;
@@ -27,11 +27,6 @@ struct Port {
 
   size_t frames() const { return moved / beats_per_frame; }
 };
-
-[[noreturn]] void fail(const std::string& problem) {
-  std::fprintf(stderr, "%s\n", problem.c_str());
-  std::exit(1);
-}
 
 // When each frame ended on all the inputs, or on all the outputs.
 struct Ends : std::vector<long> {
@@ -50,19 +45,23 @@ int main(int argc, char** argv) {
   context.randReset(2);  // nothing may depend on a register that the reset leaves alone
   context.randSeed(1);
   Vtop top{&context};
-#define INPUT(name) {#name, {&top.name##_tdata, &top.name##_tvalid, &top.name##_tready, nullptr}},
-#define OUTPUT(name) {#name, {&top.name##_tdata, &top.name##_tvalid, &top.name##_tready, &top.name##_tlast}},
-  std::map<std::string, Port> all = {
+  std::map<std::string, Port> all;
+  std::vector<Loader> loaders;
+  std::vector<Dram> drams;
+#define STREAM(name) &top.name##_tdata, &top.name##_tvalid, &top.name##_tready
+#define INPUT(name) all[#name] = {STREAM(name), nullptr};
+#define VIDEO(name) all[#name] = {STREAM(name), nullptr, &top.name##_tuser};
+#define OUTPUT(name) all[#name] = {STREAM(name), &top.name##_tlast};
+#define LOAD(name) loaders.push_back({STREAM(name)});
+#define DRAM(name) drams.push_back(DRAM_PORT(top, name)), top.dram_base = Dram::BASE, top.dram_enable = 1;
 #include "ports.inc"
-  };
   for (auto& [name, port] : all) *(port.last ? port.ready : port.valid) = 0;
 
   std::vector<Port> inputs, outputs;
   for (int i = 6; i + 2 < argc; i += 3) {
     Port port = all.at(argv[i]);
     port.name = argv[i], port.bytes = std::stoul(argv[i + 1]), port.beats_per_frame = std::stoul(argv[i + 2]);
-    std::ifstream file(folder + "/" + port.name, std::ios::binary);
-    if (!port.last) port.beats.assign(std::istreambuf_iterator<char>(file), {});
+    if (!port.last) port.beats = contents(folder + "/" + port.name);
     (port.last ? outputs : inputs).push_back(port);
   }
 
@@ -81,6 +80,7 @@ int main(int argc, char** argv) {
   };
 
   Ends entered, left;
+  long first_beat = -1;
   const auto steady = [&] {
     return left.size() > 2 && entered.size() > 1 && left.interval() == left.interval(1) && left.interval() == entered.interval();
   };
@@ -89,11 +89,18 @@ int main(int argc, char** argv) {
       if (port.moves || !*port.valid) {
         *port.valid = port.frames() < most_frames && !pauses(port, cycle);
         std::memcpy(port.data, &port.beats[port.moved * port.bytes % port.beats.size()], port.bytes);
+        if (port.user) *port.user = port.moved % port.beats_per_frame == 0;
       }
     for (Port& port : outputs) *port.ready = !pauses(port, cycle);
+    for (Loader& loader : loaders) loader.drive(mode == "stall");
+    for (Dram& dram : drams) dram.drive(mode == "stall");
     clock(0);
 
     bool moved = false;
+    for (Loader& loader : loaders) moved |= loader.sample();
+    for (Dram& dram : drams) dram.sample();
+    if (first_beat < 0 && std::any_of(inputs.begin(), inputs.end(), [](Port& port) { return *port.valid && *port.ready; }))
+      first_beat = cycle;
     for (auto* side : {&inputs, &outputs})
       for (Port& port : *side) {
         if (!(port.moves = *port.valid && *port.ready)) continue;
@@ -115,5 +122,5 @@ int main(int argc, char** argv) {
 
   for (const Port& port : outputs) std::ofstream(folder + "/" + port.name, std::ios::binary) << port.beats;
   const size_t span = steady() ? 1 : left.size() / 2;
-  std::printf("%ld %ld\n", span ? (left.back() - left.end()[-1 - span] + span / 2) / span : 0, left.front() + 1);
+  std::printf("%ld %ld\n", span ? (left.back() - left.end()[-1 - span] + span / 2) / span : 0, left.front() + 1 - first_beat);
 }

@@ -14,4 +14,4 @@ qdf.graph (%x: !qdf.int<1x1x2x1, [0, 3]>) {
 // CHECK-NEXT: help: use --fps 250000 or less, or a faster clock
 
 // PART:      error: unknown part or board "xc6slx9"
-// PART-NEXT: help: the known devices are {{.*}}xck26
+// PART-NEXT: help: the boards are {{.*}}; the devices are {{.*}}xck26

@@ -1,0 +1,81 @@
+"""The accelerator's AXI-Stream ports, numbered across all partitions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from xdsl.ir import SSAValue
+
+from qdf.dialects import qnn
+from qdf.dialects.core import DeviceOp, GraphOp, MoveOp, TensorOp
+from qdf.dialects.types import stream_of
+from qdf.errors import QdfError
+from qdf.hardware.integers import ceil_div
+from qdf.hardware.stream import Stream
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    partition: int
+    is_input: bool
+    inside: SSAValue
+    """The stream in the partition."""
+    outside: SSAValue
+    """The host's tensor."""
+
+    @property
+    def stream(self) -> Stream:
+        return stream_of(self.inside)
+
+    @property
+    def bytes(self) -> int:
+        return ceil_div(self.stream.width, 8)
+
+
+def ports_of(graph: GraphOp) -> list[Port]:
+    inputs: list[Port] = []
+    outputs: list[Port] = []
+    for partition, device in enumerate(graph.devices):
+        for ends in zip(device.block.args, device.inputs, strict=True):
+            inputs.append(Port(f"s_axis_{len(inputs)}", partition, True, *ends))
+        for ends in zip(device.returned, device.outputs, strict=True):
+            outputs.append(Port(f"m_axis_{len(outputs)}", partition, False, *ends))
+    return inputs + outputs
+
+
+def widths_asked(graph: GraphOp, asked: Iterable[str], video: bool) -> dict[str, int]:
+    """The elements in a beat, by port. Each of `asked` is NAME=ELEMENTS, with a port's name or the model's for it."""
+    ports = ports_of(graph)
+    widths = {port.name: port.stream.channels for port in ports if video and port.is_input}
+    names = {name: port.name for port in ports for name in (*_model_names(graph, port), port.name)}
+    for text in asked:
+        name, _, elements = text.rpartition("=")
+        if not (elements.isdecimal() and int(elements) and name):
+            raise QdfError(f'"{text}" is not a width such as s_axis_0=4')
+        if name not in names:
+            raise QdfError(f'there is no port "{name}"', f"the ports are {', '.join(names)}")
+        widths[names[name]] = int(elements)
+    return widths
+
+
+def _model_names(graph: GraphOp, port: Port) -> list[str]:
+    """Of the inputs or outputs that lead straight to the port or from it."""
+    names = []
+    ends = (graph.inputs.data, graph.block.args) if port.is_input else (graph.outputs.data, graph.returned)
+    for name, value in zip(*ends, strict=True):
+        if value in _way_back(port.outside) if port.is_input else port.outside in _way_back(value):
+            names.append(name)
+    return names
+
+
+def comes_from_device(value: SSAValue) -> bool:
+    """Whether the host only lays it out and gives the integers their unit."""
+    *host, start = (step.owner for step in _way_back(value))
+    return isinstance(start, DeviceOp) and all(isinstance(op, MoveOp | qnn.DequantizeOp) for op in host)
+
+
+def _way_back(value: SSAValue) -> list[SSAValue]:
+    way = [value]
+    while isinstance(op := way[-1].owner, TensorOp) and len(op.operands) == 1:
+        way.append(op.operands[0])
+    return way

@@ -1,0 +1,166 @@
+"""Chooses each engine's parallelism, arithmetic and memory: the least area at a rate, or the fastest that fits."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from qdf.dialects import qstream
+from qdf.dialects.attributes import ValueAttr
+from qdf.dialects.core import graph_of
+from qdf.dialects.ports import widths_asked
+from qdf.errors import QdfError
+from qdf.hardware.budget import FOR_A_RATE, FOR_TOP_SPEED, Budget
+from qdf.hardware.engine import Engine
+from qdf.hardware.folding import ANY_RATE, Infeasible, fold, least_budget, overflow
+from qdf.hardware.parts import find_part
+from qdf.hardware.resources import Resources
+from qdf.hardware.spilling import REACHES, USABLE_BANDWIDTH, dram_bytes, spills
+from qdf.options import DEFAULT_PART
+from qdf.passes.floorplan import dies_of
+from qdf.passes.fold.pins import Pins
+from qdf.passes.fold.problem import Choice, Problem
+from qdf.passes.size_buffers import SizeBuffersPass
+from qdf.passes.streams import remove
+from qdf.passes.sweep_weights import SweepWeightsPass
+
+ATTEMPTS = 6
+FRAGMENTS = 0.06
+"""The share of the part to give up each time that the engines cannot be shared out among its dies."""
+
+
+class _Solution(NamedTuple):
+    forms: list[Engine]
+    cycles: int
+    limit: Infeasible | None
+    """What stops it from going faster, unless it reaches the rate."""
+
+
+@dataclass(frozen=True)
+class FoldPass(ModulePass):
+    """The options are those of `qdf build`."""
+
+    name = "qstream-fold"
+
+    fps: int | float | None = None
+    clock_mhz: int | float = 200
+    part: str = DEFAULT_PART
+    budget: str | None = None
+    weights: str = "dram"
+    reloadable: bool = False
+    folding: str | None = None
+    ports: tuple[str, ...] = ()
+    video: int | float | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.clock_mhz <= 0 or self.fps is not None and self.fps <= 0:
+            raise QdfError("the rate and the clock must be positive")
+        if self.weights not in REACHES:
+            raise QdfError(f'weights cannot go to "{self.weights}"', f"the places are {', '.join(REACHES)}")
+        pins = Pins.read(self.folding)
+        cycles = int(min(self.clock_mhz * 1e6 / self.fps, ANY_RATE)) if self.fps else pins.cycles_per_frame
+        usable = Budget.of(find_part(self.part), FOR_TOP_SPEED if cycles is None else FOR_A_RATE, self.budget)
+        # Buffers are sized after folding. If they overfill the part, it folds again with room set aside for them.
+        aside = Resources()
+        for attempts_left in reversed(range(ATTEMPTS if graph_of(op).devices else 0)):
+            problem = self._problem(op, pins, usable)
+            forms, reached, limit = self._solve(problem, usable.total - aside, cycles)
+            if forms:
+                problem.adopt(forms, reached)
+                if lack := self._lack(ctx, op, usable, aside):
+                    aside, overflowing = lack
+                    if attempts_left:
+                        continue
+                    forms, limit = [], overflowing
+            if limit and (cycles is not None or not forms):
+                raise self._refusal(problem, usable, cycles, reached if forms else None, limit)
+            return
+
+    def _problem(self, module: ModuleOp, pins: Pins, usable: Budget) -> Problem:
+        graph = graph_of(module)
+        for device in graph.devices:
+            device.family = ValueAttr(find_part(self.part).family)
+            remove(device, qstream.CarryOp)
+            for op in qstream.engine_ops(device):
+                op.die = ValueAttr(0)
+                if isinstance(op, qstream.ReloadableOp):
+                    op.reloadable = ValueAttr(int(self.reloadable))
+        widths = widths_asked(graph, [*pins.widths, *self.ports], self.video is not None)
+        return Problem(graph, pins.by_op(graph), widths, usable.dies)
+
+    def _solve(self, problem: Problem, room: Resources, cycles: int | None) -> _Solution:
+        """Weights leave the bitstream only if the rate needs it, or with no rate to meet, if nothing else fits."""
+        tried = []
+        for engines in spills([choice.engine for choice in problem.choices], room, self.weights):
+            tried.append(choices := problem.with_engines(engines))
+            forms = fold(choices, problem.links, cycles or ANY_RATE, room)
+            if not isinstance(forms, Infeasible) and cycles and cycles >= self._cycles_of_dram(forms):
+                return _Solution(forms, cycles, None)
+            if not isinstance(forms, Infeasible) or forms.engine is not None:
+                break
+        # With a rate that none reaches, the refusal tells how far the bitstream, URAM or DRAM would go.
+        fastest = [self._fastest(choices, problem, room) for choices in (tried[:-1][:2] if cycles else []) + tried[-1:]]
+        return min(reversed(fastest), key=lambda solution: (not solution.forms, solution.cycles))
+
+    def _fastest(self, choices: list[Choice], problem: Problem, room: Resources) -> _Solution:
+        cycles, forms, limit = least_budget(choices, problem.links, room)
+        if (fetching := self._cycles_of_dram(forms)) <= cycles:
+            return _Solution(forms, cycles, limit)
+        slower = fold(choices, problem.links, fetching, room)
+        return _Solution(forms if isinstance(slower, Infeasible) else slower, fetching, Infeasible(kind="dram"))
+
+    def _cycles_of_dram(self, forms: list[Engine]) -> int:
+        """For a bare part, the memory is the user's affair."""
+        bytes_per_cycle = find_part(self.part).dram_gb_per_s * 1e3 * USABLE_BANDWIDTH / self.clock_mhz
+        return ceil(dram_bytes(forms) / bytes_per_cycle) if bytes_per_cycle else 0
+
+    def _lack(
+        self, ctx: Context, folded: ModuleOp, usable: Budget, aside: Resources
+    ) -> tuple[Resources, Infeasible] | None:
+        """If the finished design would not fit: what to set aside next time, and what overflows."""
+        finished = folded.clone()
+        for step in SweepWeightsPass(), SizeBuffersPass(self.video):
+            step.apply(ctx, finished)
+        if overflowing := overflow(used := _resources(finished), usable.total):
+            buffers = (used - _resources(folded)) * 1.1
+            return Resources(*map(max, aside.amounts, buffers.amounts)), overflowing
+        if len(usable.dies) > 1 and dies_of(finished, usable) is None:
+            return aside + usable.total * FRAGMENTS, Infeasible(kind="dies")
+        return None
+
+    def _refusal(
+        self, problem: Problem, usable: Budget, asked: int | None, reached: int | None, limit: Infeasible
+    ) -> QdfError:
+        way_out = "a larger --part"
+        if limit.engine is not None:
+            choice = problem.choices[limit.engine]
+            cause = f"is more than {choice.name} can take, {choice.limit}"
+            way_out = "other pins" if choice.pin else "a faster clock"
+        elif limit.kind in ("dies", "dram"):
+            cause = (
+                "overfills a die"
+                if limit.kind == "dies"
+                else f"needs over {USABLE_BANDWIDTH:.0%} of the DRAM's bandwidth"
+            )
+        else:
+            amount = getattr(usable.total, limit.kind)
+            cause = f"needs {amount + limit.excess:,.0f} {limit.kind.upper()} of the {amount:,.0f} that are usable"
+        if reached is None:
+            return QdfError(f"the model does not fit {self.part} at any rate: it {cause}", "choose a larger --part")
+        fps, most = self.fps or self.clock_mhz * 1e6 / (asked or 1), _rounded_down(self.clock_mhz * 1e6 / reached)
+        return QdfError(
+            f"{self.part} cannot reach {fps:,.10g} frames/s at {self.clock_mhz:g} MHz; "
+            f"it reaches {most:,.10g}, and going faster {cause}",
+            f"use --fps {most:.10g} or less, or {way_out}",
+        )
+
+
+def _resources(module: ModuleOp) -> Resources:
+    return sum((op.engine.resources for op in module.walk() if isinstance(op, qstream.EngineOp)), Resources())
+
+
+def _rounded_down(rate: float) -> float:
+    return int(rate) if rate >= 100 else int(rate * 1e4) / 1e4

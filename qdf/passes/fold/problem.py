@@ -1,0 +1,129 @@
+"""A design as the folding search sees it, with the user's pins and the dies' sizes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+from xdsl.ir import SSAValue, Use
+from xdsl.utils.exceptions import VerifyException
+
+from qdf.dialects import qstream
+from qdf.dialects.core import GraphOp
+from qdf.dialects.op import layer_of
+from qdf.dialects.ports import ports_of
+from qdf.dialects.types import stream_of, streamed
+from qdf.errors import QdfError
+from qdf.hardware.convolution import Convolver
+from qdf.hardware.engine import Engine
+from qdf.hardware.folding import ANY_RATE, Link, overflow
+from qdf.hardware.plumbing import Reshaping
+from qdf.hardware.resources import Resources
+from qdf.hardware.sweeping import in_dram
+from qdf.passes.fold.pins import Pin, choices
+from qdf.passes.streams import adopt, deliver, set_lanes
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An op, an input port's value or an output port's use, with the forms that it may take."""
+
+    place: qstream.EngineOp | SSAValue | Use
+    name: str
+    engine: Engine
+    pin: Pin = field(default_factory=dict)
+    dies: Sequence[Resources] = ()
+
+    @property
+    def least_cycles(self) -> int:
+        return self.engine.least_cycles
+
+    @property
+    def limit(self) -> str:
+        """What holds it back, if it cannot keep up."""
+        if self.pin:
+            return f"with {', '.join(f'{key} = {value}' for key, value in self.pin.items())}"
+        if not any(True for _ in self.foldings(self.least_cycles)):
+            return "within one die"
+        if self.least_cycles == max(self.engine.source.pixels, self.engine.result.pixels):
+            return "at one pixel per cycle"
+        return f"at {self.least_cycles:,} cycles per frame in its widest form"
+
+    def foldings(self, budget: int) -> Iterator[Engine]:
+        for form in self._pinned_forms(budget) if self.pin else self.engine.foldings(budget):
+            if len(self.dies) < 2 or not all(overflow(form.resources, die) for die in self.dies):
+                yield form
+
+    def _pinned_forms(self, budget: int) -> list[Engine]:
+        """The usual forms with the pins forced on them, so that a pin need not be a value that the search tries."""
+        op = self.place
+        if not isinstance(op, qstream.EngineOp):
+            forms = [self.engine.with_lanes(self.pin["elements"], self.pin["elements"])]
+        else:
+            streams = isinstance(self.engine, Convolver) and self.pin.get("memory") == "dram"
+            engine = in_dram(cast(Convolver, self.engine)) if streams else self.engine
+            usual = [*engine.foldings(budget)] or [*engine.foldings(ANY_RATE)]
+            wanted = {repr(pinned := choices(op, form) | self.pin): pinned for form in usual}
+            tried = [_form(op, pinned) for pinned in wanted.values()]
+            if not (forms := [form for form in tried if isinstance(form, Engine)]):
+                raise QdfError(f"{self.name} cannot be built {self.limit}: {tried[0]}")
+        return [form for form in forms if form.cycles <= budget]
+
+
+def _form(op: qstream.EngineOp, pinned: Pin) -> Engine | str:
+    """Or why the op's verifier refuses it."""
+    settings = dict(pinned)
+    lanes_in, lanes_out = settings.pop("lanes_in"), settings.pop("lanes_out")
+    if not (isinstance(lanes_in, int) and isinstance(lanes_out, int)):
+        return "lanes are whole numbers"
+    try:
+        return op.tried(
+            [streamed(x, lanes_in) for x in op.operands], [streamed(y, lanes_out) for y in op.results], settings
+        )
+    except VerifyException as refusal:
+        return str(refusal).strip().splitlines()[-1]
+
+
+class Problem:
+    """All partitions at once, since they share the part. Each port is an engine of wires."""
+
+    def __init__(
+        self, graph: GraphOp, pins: Mapping[qstream.EngineOp, Pin], widths: Mapping[str, int], dies: Sequence[Resources]
+    ) -> None:
+        self.choices: list[Choice] = []
+        self.links: list[Link] = []
+        self._writers: dict[SSAValue, int] = {}
+        names = {(port.inside, port.is_input): port.name for port in ports_of(graph)}
+
+        def port(place: SSAValue | Use, value: SSAValue) -> Choice:
+            name, stream = names[value, place is value], stream_of(value)
+            if name in widths and stream.channels % widths[name]:
+                raise QdfError(
+                    f"{name} cannot have {widths[name]} elements in a beat",
+                    f"use a divisor of its {stream.channels} channels, or whole pixels that divide its {stream.pixels}",
+                )
+            return Choice(place, name, Reshaping(stream, stream), {"elements": widths[name]} if name in widths else {})
+
+        for device in graph.devices:
+            for argument in device.block.args:
+                self._add(port(argument, argument), [], [argument])
+            for op in qstream.engine_ops(device):
+                self._add(Choice(op, layer_of(op), op.engine, pins.get(op, {}), dies), op.operands, op.results)
+            for index, value in enumerate(device.returned):
+                self._add(port(Use(device.terminator, index), value), [value], [])
+
+    def _add(self, choice: Choice, reads: Sequence[SSAValue], writes: Sequence[SSAValue]) -> None:
+        self.links += [Link(self._writers[value], len(self.choices), stream_of(value)) for value in reads]
+        self._writers |= dict.fromkeys(writes, len(self.choices))
+        self.choices.append(choice)
+
+    def with_engines(self, engines: Sequence[Engine]) -> list[Choice]:
+        return [replace(choice, engine=engine) for choice, engine in zip(self.choices, engines, strict=True)]
+
+    def adopt(self, forms: Sequence[Engine], budget: int) -> None:
+        for choice, form in zip(self.choices, forms, strict=True):
+            if isinstance(choice.place, qstream.EngineOp):
+                adopt(choice.place, form, budget)
+            elif isinstance(choice.place, Use):
+                deliver(choice.place, form.source.lanes, budget)
+            else:
+                set_lanes(choice.place, form.result.lanes)

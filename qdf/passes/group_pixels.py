@@ -1,0 +1,57 @@
+"""Gives a port several pixels in each beat, as one pixel of more channels with a reshape on either side."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from qdf.dialects.core import DeviceOp, ReshapeOp, graph_of
+from qdf.dialects.ports import Port, ports_of, widths_asked
+from qdf.dialects.types import shape_of, type_of
+from qdf.hardware.window import Shape
+from qdf.passes.fold.pins import Pins
+
+
+@dataclass(frozen=True)
+class GroupPixelsPass(ModulePass):
+    name = "qdf-group-pixels"
+
+    ports: tuple[str, ...] = ()
+    folding: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        graph = graph_of(op)
+        widths = widths_asked(graph, [*Pins.read(self.folding).widths, *self.ports], video=False)
+        for port in ports_of(graph):
+            pixels, spare = divmod(widths.get(port.name, 0), port.stream.channels)
+            if pixels > 1 and not spare and port.stream.pixels % pixels == 0:
+                _group(graph.devices[port.partition], port, (port.stream.pixels // pixels, widths[port.name]))
+
+
+def _group(device: DeviceOp, port: Port, shape: Shape) -> None:
+    if port.is_input:
+        _reshape_for(device, device.block.args.index(port.inside), shape, device)  # type: ignore
+        _restore(port.inside, shape, InsertPoint.at_start(device.block), next(iter(port.inside.uses)).operation)
+    else:
+        _reshape_for(device.terminator, device.outputs.index(port.outside), shape, port.inside.owner)  # type: ignore
+        _restore(port.outside, shape, InsertPoint.after(device), device)
+
+
+def _reshape_for(reader: Operation, index: int, shape: Shape, layer: Operation) -> None:
+    reshape = ReshapeOp.to(reader.operands[index], shape)
+    reshape.location = layer.location
+    Rewriter.insert_op(reshape, InsertPoint.before(reader))
+    reader.operands[index] = reshape.result
+
+
+def _restore(value: SSAValue, shape: Shape, place: InsertPoint, layer: Operation) -> None:
+    """Gives the value that shape, and its readers the one that it had."""
+    original = shape_of(value)
+    value = Rewriter.replace_value_with_new_type(value, type_of(value).reshaped(shape))
+    reshape = ReshapeOp.to(value, original)
+    reshape.location = layer.location
+    value.replace_uses_with_if(reshape.result, lambda use: use.operation is not reshape)
+    Rewriter.insert_op(reshape, place)

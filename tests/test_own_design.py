@@ -1,0 +1,142 @@
+"""The options that fit an accelerator into a user's own design."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from networks import Network
+
+from qdf.errors import QdfError
+from qdf.frontends.inputs import Format, Inputs
+from qdf.options import Options
+from qdf.tools import toolchain
+from qdf.tools.build import build
+from qdf.tools.run import run_in_rtl, run_model, run_on_cpu
+from qdf.tools.verify import verify
+
+HEIGHT, WIDTH = 8, 6
+PIXELS = np.random.default_rng(0).integers(0, 256, (6, 3, HEIGHT, WIDTH))
+BYTES = Inputs(formats={"": Format.parse("uint8:1")})
+
+
+def filter_bank(path, tail=lambda net, x: net.quant(x, 16.0, 4, signed=False)):
+    net = Network()
+    sums = net.Conv(net.input(1, 3, HEIGHT, WIDTH, name="image"), net.weights(4, 3, 3, 3), pads=[1] * 4)
+    return net.save(path / "m.onnx", tail(net, sums))
+
+
+def test_ports_take_parts_of_a_pixel_or_several(tmp_path):
+    model, design = filter_bank(tmp_path), tmp_path / "design"
+    for ports, widths in [(("s_axis_0=1", "m_axis_0=16"), [1, 16]), (("image=12", "m_axis_0=2"), [12, 2])]:
+        report = build(model, design, BYTES, Options(fps=100_000, ports=ports))
+        assert [port["elements_per_beat"] for port in report["ports"]] == widths
+        assert [port["scale"] for port in report["ports"]] == [1, 16]
+        outputs, _ = run_in_rtl(design, {"image": PIXELS}, measure=False, structural=False)
+        np.testing.assert_equal(outputs, run_model(model, {"image": PIXELS}))
+    build(model, tmp_path / "again", BYTES, Options(folding=str(design / "folding.toml")))
+    assert (tmp_path / "again/design.mlir").read_text() == (design / "design.mlir").read_text()
+
+
+@pytest.mark.parametrize(
+    ("port", "message"),
+    [
+        ("image=2", "a divisor of its 3 channels"),
+        ("image=15", "whole pixels that divide its 48"),
+        ("picture=3", 'no port "picture".*\n.*image, s_axis_0'),
+        ("image=0", "not a width"),
+        ("image=1", "more than s_axis_0 can take, with elements = 1"),
+    ],
+)
+def test_a_port_that_cannot_be_is_explained(port, message, tmp_path):
+    with pytest.raises(QdfError, match=message):
+        build(filter_bank(tmp_path), tmp_path / "design", BYTES, Options(fps=2_000_000, ports=(port,)))
+
+
+def test_two_named_designs_share_a_project(tmp_path):
+    files = []
+    for name in "left", "right":
+        build(filter_bank(tmp_path), tmp_path / name, BYTES, Options(fps=1000, name=name))
+        files += [f"{name}/rtl/{file}" for file in (tmp_path / name / "rtl/files.f").read_text().split()]
+    left, right = ({path.name for path in (tmp_path / name).glob("rtl/*")} for name in ("left", "right"))
+    assert left & right == {"files.f", "instances.json"}
+    (tmp_path / "both.v").write_text("module both; left_top left(); right_top right(); endmodule\n")
+    toolchain.run(
+        "verilator", "--lint-only", "-Wno-PINMISSING", "--top", "both", "-y", "left/sim", "both.v", *files, cwd=tmp_path
+    )
+
+
+@pytest.fixture(scope="module")
+def camera(tmp_path_factory):
+    """Gives the beats that come out when these frames of pixels arrive, and the beats that were refused."""
+    path = tmp_path_factory.mktemp("video")
+    options = Options(fps=200_000, video=0.5, ports=("m_axis_0=4",))
+    period = build(filter_bank(path), path / "design", BYTES, options)["cycles_per_frame"]
+    toolchain.run(
+        *("verilator", "--cc", "--exe", "--build", "-Wno-fatal", "--Mdir", path / "obj", "-y", "../sim", "-y", "."),
+        *("-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0", "qdf_top.v", Path(__file__).with_name("camera.cpp")),
+        cwd=path / "design/rtl",
+    )
+
+    def film(frames, joined_at=0):
+        cycles = np.zeros((len(frames) + 4, period, 3), int)
+        for slots, frame in zip(cycles, frames, strict=False):
+            times = np.arange(HEIGHT)[:, None] * (period // 2 // HEIGHT) + np.arange(WIDTH)
+            slots[times.ravel()[: len(frame)]] = [(1, place == 0, pixel) for place, pixel in enumerate(frame)]
+        script = "\n".join(" ".join(map(str, cycle)) for cycle in cycles.reshape(-1, 3)[joined_at:])
+        printed = subprocess.run(
+            path / "obj/Vqdf_top", cwd=path / "design/rtl", input=script, capture_output=True, text=True
+        )
+        return [int(word) for word in printed.stdout.split() if word != "lost"], printed.stdout.count("lost")
+
+    def expected(images):
+        (steps,) = run_on_cpu(path / "design", {"image": images}).values()
+        return beats(steps.astype(int) // 16, 4).ravel().tolist()
+
+    return film, expected
+
+
+def beats(images, bits):
+    return (images << bits * np.arange(images.shape[1])[:, None, None]).sum(axis=1).reshape(len(images), -1)
+
+
+def test_a_camera_never_has_to_wait(camera):
+    film, expected = camera
+    assert film(beats(PIXELS, 8)) == (expected(PIXELS), 0)
+
+
+def test_a_design_that_starts_in_mid_frame_waits_for_the_next(camera):
+    film, expected = camera
+    assert film(beats(PIXELS, 8), joined_at=100) == (expected(PIXELS[1:]), 0)
+
+
+def test_a_short_frame_is_completed_and_costs_only_the_next(camera):
+    film, expected = camera
+    frames, completed = list(beats(PIXELS, 8)), PIXELS.copy()
+    frames[1], completed[1, :, 3:] = frames[1][: 3 * WIDTH], 0
+    assert film(frames) == (expected(completed[[0, 1, 3, 4, 5]]), 0)
+
+
+TAILS = {
+    "scale": lambda net, x: net.batch_norm(x, 4),
+    "softmax": lambda net, x: net.Softmax(net.Mul(net.Flatten(net.GlobalMaxPool(x)), 0.01), axis=1),
+    "argmax": lambda net, x: net.Cast(net.ArgMax(net.batch_norm(x, 4), axis=1), to=1),
+}
+
+
+@pytest.mark.parametrize("tail", TAILS)
+def test_the_tail_on_the_device_needs_no_host_arithmetic(tail, tmp_path):
+    model, design = filter_bank(tmp_path, TAILS[tail]), tmp_path / "design"
+    report = build(model, design, BYTES, Options(fps=50_000, tail="device", tail_bits=12))
+    step, bias = (report["ports"][-1][key] for key in ("scale", "bias"))
+    assert np.log2(step).is_integer() and bias == 0
+    outputs, _ = run_in_rtl(design, {"image": PIXELS}, measure=False, structural=False)
+    (got,), (want,) = outputs.values(), run_model(model, {"image": PIXELS}).values()
+    np.testing.assert_allclose(got, want, rtol=0, atol=0 if tail == "argmax" else step * 0.501)
+    assert len(np.unique(got)) > 3
+    list(verify(design, {"image": PIXELS[:1]}, 0, rtl=False))
+
+
+def test_a_tail_that_the_device_lacks_is_refused(tmp_path):
+    with pytest.raises(QdfError, match="output"):
+        build(filter_bank(tmp_path, lambda net, x: net.Asinh(x)), tmp_path / "design", BYTES, Options(tail="device"))

@@ -1,5 +1,6 @@
 """Runs a build folder's HLS C++, compiled by g++, with every stream bounded to its depth."""
 
+import json
 import os
 import subprocess
 from collections.abc import Sequence
@@ -89,9 +90,9 @@ def _deadlock(fills: dict[str, Fill], ends: dict[str, dict[str, str]]) -> QdfErr
     empty = [name for name, fill in fills.items() if not fill.held and ends[name]["reader"] in backed_up]
     if empty:
         full = [name for name in full if ends[name]["reader"] in {ends[other]["reader"] for other in empty}]
-    lines = [
-        f"  {state}: {name}, of depth {fills[name].depth}, from {ends[name]['from']} to {ends[name]['to']}"
-        for state, names in (("full", full), ("empty", empty))
-        for name in names
-    ]
-    return QdfError("\n".join(["the HLS tasks are deadlocked", *lines]), "deepen a full stream, or build again")
+    lines = ["the HLS tasks are deadlocked"]
+    for name in full + empty:
+        writer, reader = (json.dumps(ends[name][end], ensure_ascii=False) for end in ("from", "to"))
+        state = "full" if name in full else "empty"
+        lines.append(f"  {state}: {name}, of depth {fills[name].depth}, from {writer} to {reader}")
+    return QdfError("\n".join(lines), "deepen a full stream, or build again")

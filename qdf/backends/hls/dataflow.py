@@ -14,7 +14,7 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.qstream import FifoOp, engine_ops
 from qdf.errors import QdfError
 
-WIDEST_PORT = 4096
+WIDEST_STREAM = 4096
 LEAST_DEPTH = 16
 TASK_LATENCY = 16
 """The cycles that a task may take beyond its Verilog twin's latency. Vitis HLS chooses the real figure."""
@@ -47,6 +47,12 @@ class Task:
                 self.types[alias] = self._named(value, alias)
             else:
                 self.types[alias] = template("List", [self._named(t, f"{alias}{i}") for i, t in enumerate(value)])
+
+    @property
+    def too_wide(self) -> int:
+        """The bits of its beats if Vitis HLS cannot synthesize so many, and otherwise 0. They still run in C."""
+        widths = (out.beat.lanes * out.beat.range.bits for out in self.outputs if isinstance(out, Channel))
+        return next((width for width in widths if width > WIDEST_STREAM), 0)
 
     def _named(self, table: Table, alias: str) -> str:
         self.tables[name := f"{self.name}_{alias.lower()}"] = table
@@ -93,9 +99,9 @@ def _allow_for_latency(joined: list[Channel]) -> None:
 
 def _port_kernel(port: Port) -> Kernel:
     stream, width = port.stream, 8 * port.bytes
-    if width > WIDEST_PORT:
+    if width > WIDEST_STREAM:
         raise QdfError(
-            f"the port {port.name} has {width} bits, and Vitis HLS allows {WIDEST_PORT}",
+            f"the port {port.name} has {width} bits, and Vitis HLS allows {WIDEST_STREAM}",
             "lower --fps, or use --backend verilog",
         )
     sizes = {"WIDTH": width, "BITS": stream.range.bits, "SIGNED": stream.range.signed, "BEATS": stream.beats}

@@ -8,6 +8,13 @@
 #include <hls_stream.h>
 #include "qdf_integers.hpp"
 
+// A FIFO keeps its beats from one call of the top to the next. In C, that takes a static.
+#ifdef __SYNTHESIS__
+#define QDF_CHANNEL
+#else
+#define QDF_CHANNEL static
+#endif
+
 namespace qdf_hls {
 
 template <class T, int N>

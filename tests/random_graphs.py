@@ -1,44 +1,67 @@
-"""Random networks with what detectors, segmenters and transformers add to chains and residuals."""
+"""Hypothesis's random networks, which add to chains and residuals what detectors, segmenters and transformers have."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
+import onnx
+from hypothesis import note
+from hypothesis import strategies as st
 from random_networks import Map, RandomNetwork
 
 
-class RandomGraph(RandomNetwork):
-    def blocks(self):
-        more = [
-            self.gated,
-            self.resized,
-            self.transposed,
-            self.shuffled,
-            self.mirrored,
-            self.normalized,
-            self.attention,
-        ]
-        return [self.layer, self.residual, self.joined, *more]
+@dataclass
+class Case:
+    model: onnx.ModelProto = field(repr=False)
+    frames: dict = field(repr=False)
+    seed: int
+    choices: list
+    slowness: float
+    """From 0, the fastest that the engines allow, to 1, the slowest."""
+    host_ops: int
 
-    def activated(self, x):
+    @staticmethod
+    def of(seed, choose):
+        choices = []
+        net = RandomGraph(seed, lambda count: choices.append(choose(count)) or choices[-1])
+        side = net.pick(*net.maps).name if net.chance(0.15) else net.output
+        shape = [dim.dim_value for dim in net.inputs[0].type.tensor_type.shape.dim]
+        # Fine and coarse noise, on a grid that meets ties, and two frames that saturate.
+        frames = net.rng.normal(size=(4, *shape[1:]))
+        frames = np.stack([frames[0], np.round(frames[1] * 8) / 8, np.sign(frames[2]) * 9, frames[3] * 0 - 9])
+        model, slowness = net.model(*dict.fromkeys([net.output, side])), net.pick(1, 0.7, 0.5, 0.3, 0.1, 0)
+        return Case(model, {"x": frames.astype("f4")}, seed, choices, slowness, net.host_ops)
+
+
+@st.composite
+def cases(draw):
+    case = Case.of(draw(st.integers(0, 2**32)), lambda count: draw(st.integers(0, count - 1)))
+    note(onnx.printer.to_text(case.model.graph))
+    return case
+
+
+class RandomGraph(RandomNetwork):
+    host_ops = 0
+
+    def blocks(self):
+        more = self.gated, self.resized, self.transposed, self.shuffled, self.mirrored, self.normalized, self.attention
+        return [*super().blocks(), *super().blocks(), *more]
+
+    def functions(self):
         def silu(name):
             return self.Mul(name, self.Sigmoid(name))
 
         def gelu(name):
             return self.Mul(self.Mul(name, self.Add(self.Erf(self.Div(name, 2**0.5)), 1.0)), 0.5)
 
-        functions = self.Relu, self.Identity, silu, gelu, self.HardSwish, self.Tanh, self.Abs, self.Elu, self.Softplus
-        return Map(self.pick(*functions)(x.name), x.channels, x.image)
+        curves = silu, gelu, self.HardSwish, self.Tanh, self.Abs, self.Elu, self.Softplus
+        return super().functions() * 3 + list(curves)
 
-    def residual(self, x):
-        arm = self.activated(self.convolved(x, x.channels, 1))
-        arm = self.quantized(arm) if self.chance(0.7) else arm
-        return self.quantized(Map(self.Add(x.name, arm.name), x.channels, x.image))
-
-    def layer(self, x, channels=None, stride=None):
-        return self.quantized(self.activated(self.convolved(x, channels, stride)))
-
-    def joined(self, x):
-        """A concatenation with no quantizer of its own."""
-        arms = [x, *(self.layer(x, self.channels(), 1) for _ in range(self.pick(1, 2)))]
-        return self.layer(Map(self.Concat(*(a.name for a in arms), axis=1), sum(a.channels for a in arms), x.image))
+    def quantized(self, x):
+        """Any quantizer but the first may follow an op that the device lacks."""
+        if self.maps and self.chance(0.05):
+            self.host_ops += 1
+            x = x.named(self.pick(self.Asinh, lambda name: self.CumSum(name, 1))(x.name))
+        return super().quantized(x)
 
     def gated(self, x):
         means = self.quantized(Map(self.GlobalAveragePool(x.name), x.channels, (1,) * len(x.image)))
@@ -48,7 +71,7 @@ class RandomGraph(RandomNetwork):
         return self.quantized(Map(self.Mul(x.name, gate.name), x.channels, x.image))
 
     def resized(self, x):
-        image = tuple(min(self.pick(2 * side, 3 * side, side + 2, max(side - 1, 1)), 15) for side in x.image)
+        image = tuple(min(self.pick(2 * side, 3 * side, side + 2, max(side - 1, 1)), 9) for side in x.image)
         mode = self.pick("nearest", "linear")
         coordinates = self.pick("half_pixel", "asymmetric", "align_corners" if min(image) > 1 else "asymmetric")
         y = self.Resize(x.name, "", "", [1, x.channels, *image], mode=mode, coordinate_transformation_mode=coordinates)
@@ -72,7 +95,6 @@ class RandomGraph(RandomNetwork):
         return Map(self.Reshape(groups, [1, 8, *x.image]), 8, x.image)
 
     def mirrored(self, x):
-        x = self.layer(x, stride=1)
         if len(x.image) == 2 and self.chance(0.5):
             return Map(self.Transpose(x.name, perm=[0, 1, 3, 2]), x.channels, x.image[::-1])
         pads = [min(side - 1, 2) for side in x.image]
@@ -89,7 +111,7 @@ class RandomGraph(RandomNetwork):
 
     def attention(self, x):
         x = self.layer(x, 6, 1)
-        while np.prod(x.image) > 24:
+        while np.prod(x.image) > 12:
             x = self.layer(x, 6, 2)
         tokens = self.Transpose(self.Reshape(x.name, [1, 6, -1]), perm=[0, 2, 1])
         normal = self.quant(

@@ -6,6 +6,8 @@ from networks import Network
 
 from qdf.backends.cpu import run
 from qdf.dialects.core import graph_of
+from qdf.dialects.interpreter import interpret
+from qdf.dialects.text import from_text
 from qdf.frontends.importer import import_model
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
 
@@ -62,3 +64,30 @@ def test_streamlining_keeps_the_outputs(case):
     model, frames = import_model(net.model(output)), {"x": net.rng.normal(size=(8, 4, 5, 5))}
     integer = run_passes([*LEGALIZE, *STREAMLINE], model)
     np.testing.assert_allclose(*(run(graph_of(module), frames)[output] for module in (integer, model)), atol=1e-6)
+
+
+@pytest.mark.parametrize("rounding", ["half_even", "floor", "ceil"])
+@pytest.mark.parametrize("offset", [0, *(sign * size * 1e-9 for sign in (1, -1) for size in (0.6, 0.96, 1.04, 1.3))])
+def test_a_wide_requantizer_is_exact_at_the_edge_of_a_tie(rounding, offset):
+    """Its 2¹⁶ steps over 2²⁶ inputs are a multiplier, and not a table."""
+    scale, places = 0.000731234567, np.array([40_000_003, 41_234_567])
+    biases = np.array([30_000, 30_001]) + 0.5 * (rounding == "half_even") + offset - scale * places
+    module = from_text(f"""
+        qdf.graph (%x: !qdf.real<2>) {{
+          %0 = qnn.quantize %x : !qdf.int<2, [0, {2**26}]>
+          %1 = qnn.dequantize %0 scales<[{scale}]> bias<{biases.tolist()}> : !qdf.real<2>
+          %2 = qnn.quantize %1 rounding<"{rounding}"> : !qdf.int<2, [0, 65535]>
+          qdf.return %2
+        }}""")
+    integer, frames = run_passes(STREAMLINE, module), [places + np.arange(-2000.0, 2000)[:, None]]
+    assert "qint.scale" in [op.name for op in integer.walk()]
+    np.testing.assert_array_equal(*(interpret(graph_of(stage), frames) for stage in (integer, module)))
+
+
+def test_a_relu_that_cannot_bind_does_not_let_a_sum_grow():
+    net = Network()
+    x = net.quant(net.input(1, 2, 3), 1 / 32, 8, signed=False)
+    for _ in range(12):
+        x = net.Relu(net.Add(net.Mul(x, 0.9), net.Mul(net.quant(x, 0.37, 4, signed=False), 0.11)))
+    integer = run_passes([*LEGALIZE, *STREAMLINE], import_model(net.model(net.quant(x, 0.1, 8))))
+    assert max(len(op.operands) for op in integer.walk()) == 2

@@ -1,57 +1,105 @@
-"""Random networks through every stage. QDF_SEEDS=START:STOP runs a longer campaign."""
+"""Random networks through every stage and every engine. docs/guarantees.md says how to run a campaign."""
 
 import os
-import re
+import random
 
 import numpy as np
-import pytest
-from random_graphs import RandomGraph
-from random_networks import RandomNetwork
+import onnx
+from hypothesis import HealthCheck, Phase, assume, given, seed, settings
+from qonnx_oracle import check_against_qonnx
+from random_graphs import cases
 
-from qdf.backends.folder import MODEL, Folder
+from qdf.backends.cpu import to_frames
+from qdf.dialects import qnn
 from qdf.dialects.core import graph_of
-from qdf.dialects.types import shape_of
-from qdf.errors import QdfError
+from qdf.dialects.qstream import engine_ops
+from qdf.dialects.text import to_text
+from qdf.frontends.importer import import_model
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
+from qdf.passes.fold import FoldPass
+from qdf.passes.pipeline import LEGALIZE, LOWER, STREAMLINE, run_passes
+from qdf.passes.rewriting import PatternPass
+from qdf.passes.size_buffers import SizeBuffersPass
+from qdf.passes.streamline.demand import feeds_quantizer
 from qdf.tools.build import build
+from qdf.tools.check_design import check_constants, check_design
+from qdf.tools.check_stages import check_stages
 from qdf.tools.run import run_in_rtl, run_on_cpu
 from qdf.tools.verify import verify
 
-
-def seeds(default):
-    return range(*map(int, os.environ.get("QDF_SEEDS", default).split(":")))
+PART = "xcu250"
 
 
-def build_at_a_random_rate(kind, seed, folder):
-    """From the fastest that the engines allow to hundreds of cycles per pixel."""
-    net = kind(seed)
-    model = net.save(folder / "model.onnx", net.output)
-    slow = build(model, folder / "design", Inputs(), Options(fps=1, part="xcu250"))
-    with pytest.raises(QdfError, match="cannot reach") as refusal:
-        build(model, folder / "design", Inputs(), Options(fps=1e9, part="xcu250"))
-    fastest = 200e6 / float(re.findall(r"--fps (\S+)", str(refusal.value))[0])
-    budget = int(fastest * max(slow["cycles_per_frame"] / fastest, 1) ** net.pick(0, 0.1, 0.3, 0.5, 0.7, 1))
-    report = build(model, folder / "design", Inputs(), Options(fps=200e6 / (budget + 0.5), part="xcu250"))
-    assert report["cycles_per_frame"] <= budget
-    assert (report["partitions"], report["host_macs"]) == (1, 0)
-    return folder / "design", report
+def campaign(examples):
+    """QDF_CAMPAIGN=COUNT:SEED replaces the number of examples and the seed."""
+    count, number = map(int, os.environ.get("QDF_CAMPAIGN", f"{examples}:0").split(":"))
+    phases = Phase.generate, Phase.shrink
+    limits = settings(
+        max_examples=count, deadline=None, database=None, phases=phases, suppress_health_check=HealthCheck
+    )
+    return lambda test: seed(number)(limits(given(case=cases())(test)))
 
 
-@pytest.mark.parametrize("kind", [RandomNetwork, RandomGraph])
-@pytest.mark.parametrize("seed", seeds("0:40"))
-def test_every_stage_agrees_with_the_model(kind, seed, tmp_path):
-    design, _ = build_at_a_random_rate(kind, seed, tmp_path)
-    assert len(list(verify(design, None, frames=4, rtl=False))) == 1
+def shuffled(step, generator):
+    if not isinstance(step, PatternPass):
+        return step
+    groups = [generator.sample(group, len(group)) for group in step.GROUPS]
+    return type("Shuffled", (type(step),), {"GROUPS": groups})()
 
 
-@pytest.mark.parametrize("kind", [RandomNetwork, RandomGraph])
-@pytest.mark.parametrize("seed", seeds("100:105"))
-def test_the_rtl_is_exact_and_keeps_its_rate(kind, seed, tmp_path):
-    design, report = build_at_a_random_rate(kind, seed, tmp_path)
-    shape = shape_of(graph_of(Folder(design).module(MODEL)).block.args[0])
-    inputs = {"x": np.random.default_rng(seed).normal(size=(5, *shape[1:]))}
-    outputs, stats = run_in_rtl(design, inputs, measure=True, structural=False)
-    np.testing.assert_equal(outputs, run_on_cpu(design, inputs))
+def engines_of(module):
+    return [op.engine for device in graph_of(module).devices for op in engine_ops(device)]
+
+
+def budget_of(engines, slowness):
+    """Cycles per frame."""
+    fastest, slowest = max(engine.least_cycles for engine in engines), max(engine.cycles for engine in engines)
+    return int(fastest * (slowest / fastest) ** slowness)
+
+
+def fps_of(budget):
+    return 1e6 * Options.clock_mhz / (budget + 0.5)
+
+
+def check_every_stage(case):
+    check_against_qonnx(case.model, case.frames)
+    generator, model = random.Random(case.seed), import_model(case.model)
+    legal = run_passes([shuffled(step, generator) for step in LEGALIZE], model)
+    integer = run_passes([shuffled(step, generator) for step in STREAMLINE], legal)
+    arguments = [frames.astype(float) for frames in to_frames(graph_of(model), case.frames)]
+    trace = check_stages(graph_of(model), graph_of(legal), graph_of(integer), arguments)
+    if generator.random() < 0.2:  # the very same IR, which takes as long again to find out
+        assert to_text(run_passes(LEGALIZE + STREAMLINE, model)) == to_text(integer)
+
+    lowered = run_passes(LOWER, integer)
+    if not case.host_ops:
+        assert len(graph_of(lowered).devices) <= 1
+        assert not any(isinstance(op, qnn.ConvOp) and feeds_quantizer(op.result) for op in graph_of(integer).steps)
+    if engines := engines_of(lowered):
+        budget = budget_of(engines, case.slowness)
+        design = run_passes([FoldPass(fps_of(budget), part=PART), SizeBuffersPass()], lowered)
+        assert max(engine.cycles for engine in engines_of(design)) <= budget
+        check_design(trace, graph_of(design), arguments)
+        check_constants(graph_of(integer), graph_of(design))
+
+
+def build_at_its_rate(case, folder, backend):
+    onnx.save(case.model, folder / "model.onnx")
+    assume(engines := engines_of(run_passes(LEGALIZE + STREAMLINE + LOWER, import_model(case.model))))
+    options = Options(PART, fps_of(budget_of(engines, case.slowness)), backend=backend)
+    return folder / "design", build(folder / "model.onnx", folder / "design", Inputs(), options)
+
+
+@campaign(60)
+def test_every_stage_agrees_with_qonnx(case):
+    check_every_stage(case)
+
+
+@campaign(4)
+def test_the_rtl_is_exact_under_stalls_and_keeps_its_rate(tmp_path_factory, case):
+    design, report = build_at_its_rate(case, tmp_path_factory.mktemp("rtl"), "verilog")
+    outputs, stats = run_in_rtl(design, case.frames, measure=True, structural=False)
+    np.testing.assert_equal(outputs, run_on_cpu(design, case.frames))
     assert stats["cycles_per_frame"] == report["cycles_per_frame"]
-    assert len(list(verify(design, inputs, frames=0, rtl=True))) == 2
+    assert "RTL agrees" in list(verify(design, case.frames, 0, rtl=True))[-1]

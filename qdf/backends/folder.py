@@ -37,23 +37,23 @@ class Folder:
                 raise QdfError(f"{self.path} is a build folder of version {version}", "upgrade qdf")
             case {"files": list(names)} if all(isinstance(name, str) for name in names):
                 return {name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts}
-        raise self._damaged(MANIFEST, "it does not list files")
+        raise self.damaged(MANIFEST, "it does not list files")
 
     def json(self, name: str) -> Any:
         try:
             return json.loads((self.path / name).read_bytes())
         except ValueError as problem:
-            raise self._damaged(name, problem) from problem
+            raise self.damaged(name, problem) from problem
 
     def module(self, name: str) -> ModuleOp:
         content = (self.path / name).read_bytes()
         try:
             graph_of(module := from_text(content.decode(), name))
         except Exception as problem:  # a property of the wrong form can fail a verifier in any way
-            raise self._damaged(name, problem.msg if isinstance(problem, ParseError) else problem) from problem
+            raise self.damaged(name, problem.msg if isinstance(problem, ParseError) else problem) from problem
         return module
 
-    def _damaged(self, name: str, cause: object) -> QdfError:
+    def damaged(self, name: str, cause: object) -> QdfError:
         way_out = "build it again" + ", into a new folder" * (name == MANIFEST)
         return QdfError(f"{self.path / name} is damaged: {' '.join(str(cause).split())}", way_out)
 

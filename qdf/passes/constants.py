@@ -15,10 +15,18 @@ def with_rank(constant: Array, rank: int) -> Array:
     return constant.reshape((1,) * (rank - constant.ndim) + constant.shape)
 
 
+def typical(values: Array) -> float:
+    """The largest size among the values, masks apart."""
+    sizes = np.abs(values)
+    return float(sizes.max(initial=0, where=sizes < MASK))
+
+
 def compact(constant: Array) -> Array:
     """The constant with each axis that it does not vary along cut to 1."""
+    if constant.size == 1:
+        return constant
     relative = NOISE * (constant.dtype.kind == "f")
-    noise = relative * np.abs(constant[np.abs(constant) < MASK]).max(initial=0)
+    noise = relative * typical(constant)
     for axis in range(constant.ndim):
         first = constant.take([0], axis)
         if constant.shape[axis] > 1 and np.isclose(constant, first, rtol=relative, atol=noise).all():

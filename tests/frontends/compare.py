@@ -37,12 +37,18 @@ def typed(model, *kinds):
     return model
 
 
-def run_onnxruntime(model, arrays):
+def onnxruntime_of(model):
+    """A function from named inputs to named outputs."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return dict(zip([port.name for port in session.get_outputs()], session.run(None, arrays), strict=True))
+    names = [port.name for port in session.get_outputs()]
+    return lambda arrays: dict(zip(names, session.run(None, arrays), strict=True))
+
+
+def run_onnxruntime(model, arrays):
+    return onnxruntime_of(model)(arrays)
 
 
 def assert_same(got, expected, tolerance=1e-5):

@@ -1,15 +1,29 @@
 """`qdf verify` passes a good design, and names the layer at which a changed one goes wrong."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from test_cli_user import FRAMES, AtTheTerminal
+from networks import Network
+from test_cli_user import FRAMES, AtTheTerminal, classifier
 
 from qdf.backends.folder import DESIGN, Folder
+from qdf.dialects import qnn
 from qdf.dialects.attributes import ArrayAttr
 from qdf.dialects.op import layer_of
 from qdf.dialects.text import to_text
+from qdf.errors import QdfError
+from qdf.frontends.importer import import_model
+from qdf.hardware.multiplier_search import find_line
+from qdf.passes import choose_requantizers
+from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
+from qdf.passes.streamline import layers
+from qdf.passes.streamline.form import Form
+from qdf.passes.streamline.steps import StepFunction
+from qdf.tools.check_stages import check_one_frame
+from qdf.tools.contract import slack
 
 VERIFY = "verify design --engine cpu"
 
@@ -20,6 +34,25 @@ def change(layer, name, edit):
     edit(values := op.properties[name].array.copy())
     op.properties[name] = ArrayAttr.get(values)
     Path("design", DESIGN).write_text(to_text(design))
+
+
+def weights_keep_their_order_after_a_flatten(monkeypatch):
+    rebuilt = qnn.ConvOp.rebuilt
+    monkeypatch.setattr(qnn.ConvOp, "rebuilt", lambda op, *parts, weights=None, **rest: rebuilt(op, *parts, **rest))
+    return "the legalized IR differs from the model at fc"
+
+
+def the_zero_point_is_lost(monkeypatch):
+    monkeypatch.setattr(layers, "bias_through", lambda *_: np.zeros(()))
+    return "the integer IR differs from the model at act"
+
+
+def no_threshold_falls(monkeypatch):
+    monkeypatch.setattr(Form, "affine", lambda form, scale, bias, affine=Form.affine: affine(form, abs(scale), bias))
+    return "the integer IR differs from the model at act"
+
+
+CORRUPTIONS = weights_keep_their_order_after_a_flatten, the_zero_point_is_lost, no_threshold_falls
 
 
 class TestVerify(AtTheTerminal):
@@ -52,4 +85,91 @@ class TestVerify(AtTheTerminal):
 
     def test_a_changed_scale_on_the_host(self, user):
         change("fc", "scales", lambda scales: np.multiply(scales, 1.001, out=scales))
-        user.fails(VERIFY, 'the output "y"')
+        user.fails(VERIFY, 'at fc, the output "y"')
+
+    @pytest.mark.parametrize(("image", "layer"), [("*conv_weights", "conv"), ("*fc_weights", "fc"), ("*act*", "act")])
+    def test_one_changed_bit_in_a_memory_image(self, user, image, layer):
+        path = max(Path("design/rtl").glob(f"{image}.mem"), key=lambda path: path.stat().st_size)
+        *words, last = path.read_text().split()
+        path.write_text("\n".join([*words, f"{int(last, 16) ^ 1:0{len(last)}x}"]))
+        user.fails(VERIFY, f"the RTL differs from the model at {layer}, in {path}")
+
+    def test_one_changed_parameter_in_the_top(self, user):
+        top = Path("design/rtl/qdf_top.v")
+        top.write_text(re.sub(r'(// "act"\n[^#]*#[^)]*\(\d+)', r"\g<1>0", top.read_text(), count=1))
+        user.fails(VERIFY, "the RTL differs from the model at act")
+
+    def test_other_line_ends_and_an_edited_kernel_are_no_difference(self, user):
+        for path in Path("design/rtl").iterdir():
+            path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n") + b"// mine\n" * (path.suffix == ".sv"))
+        user.succeeds(VERIFY)
+
+    @pytest.mark.parametrize("corrupt", CORRUPTIONS)
+    def test_one_corrupted_pass(self, user, monkeypatch, corrupt):
+        place = corrupt(monkeypatch)
+        user.fails(VERIFY, place)
+        model = import_model(classifier())
+        with pytest.raises(QdfError, match=place):
+            check_one_frame(model, legal := run_passes(LEGALIZE, model), run_passes(STREAMLINE, legal))
+
+    def test_a_corrupted_choice_of_requantizers(self, user, monkeypatch):
+        def late(*arguments):
+            return (line := find_line(*arguments)) and replace(line, bias=line.bias - line.multipliers)
+
+        net = Network()
+        x = net.Conv(net.quant(net.input(1, 2, 6, 6), 1 / 32, 8), net.weights(3, 2, 3, 3, bits=8))
+        user.saves(net.model(net.quant(net.batch_norm(x, 3), 0.021, 8, name="act")))
+        monkeypatch.setattr(choose_requantizers, "find_line", late)
+        user.builds()
+        user.fails(VERIFY, "the design differs from the model at act")
+
+
+def stages(tail):
+    net = Network()
+    x = net.Conv(net.quant(net.input(1, 2, 6, 6), 0.125, 6), net.weights(2, 2, 1, 1))
+    legal = run_passes(LEGALIZE, import_model(net.model(net.quant(tail(net, x), 0.25, 8, name="act"))))
+    return legal, next(op for op in legal.walk() if isinstance(op, qnn.Quantizer) and layer_of(op) == "act")
+
+
+@pytest.mark.parametrize(
+    ("tail", "steps"),
+    [
+        (lambda net, x: net.Relu(net.batch_norm(x, 2)), 0),
+        (lambda net, x: net.Mul(x, net.Sigmoid(x)), 0),
+        (lambda net, x: net.MaxPool(net.batch_norm(x, 2), kernel_shape=[2, 2]), 0),
+        (lambda net, x: net.GlobalAveragePool(net.batch_norm(x, 2)), 0),
+        (lambda net, x: net.GlobalAveragePool(net.Relu(net.batch_norm(x, 2))), 2**-20),
+        (lambda net, x: net.Conv(net.batch_norm(x, 2), net.weights(2, 2, 1, 1)), 2**-20),
+        (lambda net, x: net.Add(x, net.quant(x, 0.3, 4)), 2**-20),
+        (lambda net, x: net.Softmax(x), 2**-20),
+    ],
+)
+def test_only_a_function_of_one_tensor_is_held_to_equality(tail, steps):
+    assert slack(stages(tail)[1]) == steps
+
+
+def test_a_tie_that_rounds_the_wrong_way_is_a_difference(monkeypatch):
+    legal, _ = stages(lambda net, x: net.Mul(net.quant(x, 0.25, 8), 0.5))
+    at = StepFunction.at
+    monkeypatch.setattr(StepFunction, "at", lambda steps, integers: at(steps, integers + 2.0**-24))
+    with pytest.raises(QdfError, match="the integer IR differs from the model at act"):
+        check_one_frame(legal, legal, run_passes(STREAMLINE, legal))
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        lambda net, x: net.quant(net.Sqrt(x), 0.1, 4),
+        lambda net, x: net.quant(net.Sign(x), 0.1, 4),
+        lambda net, x: net.ArgMax(x, axis=1),
+        lambda net, x: net.Gather(np.arange(3.0), net.Cast(net.Mul(x, 50.0), to=7)),
+    ],
+    ids=["undefined", "jumps at zero", "ranks equals", "takes only some inputs"],
+)
+def test_what_a_random_frame_cannot_decide_stops_no_build(tail):
+    net = Network()
+    x = net.Conv(net.quant(net.input(1, 6, 20, 20), 0.1, 3), net.weights(4, 6, 1, 1, bits=2))
+    model = import_model(net.model(tail(net, x)))
+    integer = run_passes(STREAMLINE, legal := run_passes(LEGALIZE, model))
+    check_one_frame(model, legal, integer)
+    assert "qint.conv" in [op.name for op in integer.walk()]

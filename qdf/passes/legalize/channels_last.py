@@ -6,6 +6,7 @@ the rules end.
 
 from dataclasses import dataclass
 from math import prod
+from weakref import WeakSet
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -20,12 +21,16 @@ from qdf.hardware.window import Window
 from qdf.passes.legalize.layouts import Layout, LayoutOp, as_transpose, chain_into, element_order, keeps_order
 from qdf.passes.rewriting import PatternPass
 
+_FOLLOWERS = WeakSet[object]()
+"""Ops that are known to follow a layer, which no rule undoes. They keep the search short on a long trunk."""
+
 
 def follows_layer(value: SSAValue) -> bool:
     pending, seen = [value], set()
     while pending:
         op = pending.pop().owner
-        if isinstance(op, Windowed) or isinstance(op, qnn.NormalizeOp) and op.groups:
+        if op in _FOLLOWERS or isinstance(op, Windowed) or isinstance(op, qnn.NormalizeOp) and op.groups:
+            _FOLLOWERS.add(value.owner)
             return True
         if isinstance(op, qnn.Elementwise | MoveOp) and op not in seen:
             seen.add(op)

@@ -54,7 +54,7 @@ class ClampForm(RewritePattern):
             return
         lowest, highest = form.bounds
         if op.lo.data <= lowest and highest <= op.hi.data:
-            rewriter.replace(op, [], [op.source])
+            form.replace(op, rewriter) if len(form.terms) > 1 else rewriter.replace(op, [], [op.source])
         elif needs_form(op.result):
             rewriter.replace(op, form.fixed_point(rewriter, op.result, op.lo.data, op.hi.data).op())
 

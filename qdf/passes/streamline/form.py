@@ -148,7 +148,9 @@ class Form:
         """The value rounded down and clamped, after an error of at most 2^-exact_bits."""
         tables = self._tables()
         bias = as_table(self.bias, self.shape)
-        if not ties_to_even and (np.abs(tables - np.rint(tables)) <= NOISE * np.abs(tables)).all():
+        fractions, reach = np.abs(tables - np.rint(tables)), sum(range_of(term).magnitude for term in self.terms)
+        whole = (fractions <= NOISE * np.abs(tables)).all() and fractions.max() * reach <= 2.0**-exact_bits
+        if whole and not ties_to_even:
             shift, drops, bias = 0, [0] * len(tables), np.floor(bias)
         else:
             # Each term errs by half a unit in its multiplier and by one in its drop; the bias by half a unit.

@@ -6,19 +6,19 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 
 from qdf.dialects import qnn
 from qdf.dialects.functions import HUGE
-from qdf.dialects.types import WIDEST
+from qdf.dialects.types import WIDEST, range_of
 from qdf.hardware.integers import Range
 from qdf.passes.streamline.demand import needs_form
 from qdf.passes.streamline.expressions import Expression
 from qdf.passes.streamline.form import Form
 from qdf.passes.streamline.integers import Integers
 from qdf.passes.streamline.steps import StepFunction
+from qdf.passes.streamline.ties import HALF_WIDTH, TIE_BITS, proven_nudges
 
 SUM_BITS = 21
 """A sum on unrelated scales errs by at most 2⁻²¹ of a step."""
-TIE_BITS = 29
-"""Where the steps are too many to list, a value is first rounded to this many bits of a step, which is as wide as a
-tie is in the reference."""
+LINE_BITS = 31, 33, 36
+"""The bits of a step to which a line for one tensor is computed: the first of these that is proven to be enough."""
 ON_POSITIVES = {"down": "floor", "up": "ceil", "half_up": "half_ceil", "half_down": "half_floor"}
 
 
@@ -59,7 +59,7 @@ def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> 
     ):
         return None
     ends = np.sort(expression.at([np.array([-HUGE, HUGE]).reshape(2, *[1] * len(form.shape))]), axis=0)
-    rounding, slack = quantizer.rounding.data, 2.0 ** -(SUM_BITS + 1 if len(form.terms) > 1 else TIE_BITS + 1)
+    rounding, slack = quantizer.rounding.data, 2.0 ** -(SUM_BITS + 1) if len(form.terms) > 1 else HALF_WIDTH
     rounding = ON_POSITIVES.get(rounding, rounding) if ends[0].min() >= 0 else rounding
     offsets = {"half_even": 0.5, "floor": slack, "ceil": 1 - slack, "half_ceil": 0.5 + slack, "half_floor": 0.5 - slack}
     if rounding not in offsets or np.ptp(ends[0]) or np.ptp(ends[1]):
@@ -67,11 +67,22 @@ def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> 
     for f in functions:
         if isinstance(f, qnn.AffineOp):
             form = form.affine(f.scale.array, f.bias.array)
-    form, to_even = form.affine(np.ones(()), np.array(offsets[rounding])), rounding == "half_even"
+    steps, offset, to_even = Range.of(ends), np.array(offsets[rounding]), rounding == "half_even"
     if len(form.terms) > 1:
-        return form.floored(rewriter, Range.of(ends), SUM_BITS if to_even else SUM_BITS + 2, ties_to_even=to_even)
+        bits = SUM_BITS if to_even else SUM_BITS + 2
+        return form.affine(np.ones(()), offset).floored(rewriter, steps, bits, ties_to_even=to_even)
+    lowest, highest = form.bounds
+    live = Range(*(int(np.clip(end, steps.lo - 1, steps.hi + 1)) for end in (lowest - 1, highest + 1)))
+    # The multipliers have to fit 63 bits.
+    room = 60 - range_of(form.term).magnitude.bit_length() - np.log2(np.abs(form.scale).max() or 1)
+    precisions = [bits for bits in LINE_BITS if bits <= max(room, LINE_BITS[0])]
+    nudges, bits = proven_nudges(form, 0.5 * ("half" in rounding), live, precisions) or (0, precisions[-1])
+    return _line(form.affine(np.ones(()), offset + nudges), steps, bits, to_even, rewriter)
+
+
+def _line(form: Form, steps: Range, bits: int, to_even: bool, rewriter: PatternRewriter) -> SSAValue:
     if not to_even:
-        return form.floored(rewriter, Range.of(ends), TIE_BITS + 3)
-    reach = Range(max(int(ends.min()) << TIE_BITS, WIDEST.lo), min(int(ends.max()) + 1 << TIE_BITS, WIDEST.hi))
-    fine = form.affine(np.array(2.0**TIE_BITS), np.array(0.5)).floored(rewriter, reach, exact_bits=2)
-    return Integers(rewriter).linear((fine, 1), shift=TIE_BITS, clamp=Range.of(ends), ties_to_even=True)
+        return form.floored(rewriter, steps, bits)
+    reach = Range(max(steps.lo << TIE_BITS, WIDEST.lo), min(steps.hi + 1 << TIE_BITS, WIDEST.hi))
+    fine = form.affine(np.array(2.0**TIE_BITS), np.array(0.5)).floored(rewriter, reach, bits - TIE_BITS)
+    return Integers(rewriter).linear((fine, 1), shift=TIE_BITS, clamp=steps, ties_to_even=True)

@@ -1,0 +1,55 @@
+"""Checks a design against the integer IR: on frames, and constant by constant."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from qdf.dialects import qint
+from qdf.dialects.core import GraphOp
+from qdf.dialects.op import Op, layer_of
+from qdf.dialects.types import range_of, shape_of
+from qdf.hardware.integers import Array
+from qdf.tools.check_stages import Difference, Trace, output_place
+
+COMPUTES = qint.Padded | qint.Requantizer | qint.Multiplying | qint.LookingUp | qint.Recurring
+
+
+def check_design(integer: Trace, design: GraphOp, arguments: Sequence[Array]) -> None:
+    trace = Trace(design, arguments, COMPUTES)
+    for layer, results in trace.layers.items():
+        if not all(any(np.array_equal(got, want) for want in integer.layers[layer]) for got in results):
+            raise Difference("the design", layer)
+    for index, (got, want) in enumerate(zip(trace.outputs, integer.outputs, strict=True)):
+        if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(got, want, strict=True)):
+            raise Difference("the design", output_place(design, index))
+
+
+def check_constants(integer: GraphOp, design: GraphOp) -> None:
+    """A few frames do not reach every weight and threshold, so the design's are compared with the integer IR's."""
+    by_layer: dict[str, list[Op]] = defaultdict(list)
+    for op in integer.steps:
+        by_layer[layer_of(op)].append(op)
+    for op in (op for device in design.devices for op in device.steps if isinstance(op, COMPUTES)):
+        if not (_is_identity(op) or any(_computes_the_same(op, twin) for twin in by_layer[layer_of(op)])):
+            raise Difference("the design", layer_of(op))
+
+
+def _is_identity(op: Op) -> bool:
+    """Lowering widens a stream with a scale by 1."""
+    if not isinstance(op, qint.Scaling) or op.drops.data != (0,) or op.shift.data or op.bias.array.any():
+        return False
+    return bool((op.multipliers.array == 1).all()) and range_of(op.result).covers(range_of(op.operands[0]))
+
+
+def _computes_the_same(op: Op, twin: Op) -> bool:
+    if isinstance(op, qint.Scaling) and isinstance(twin, qint.Thresholding):
+        # Both are monotone, so they agree everywhere if they agree at the ends and on both sides of each threshold.
+        edges, values = np.moveaxis(twin.tables()[0], -1, 0), range_of(twin.operands[0])
+        ends = np.full_like(edges[:1], values.lo), np.full_like(edges[:1], values.hi)
+        probes = np.concatenate([edges - 1, edges, *ends]).clip(values.lo, values.hi)
+        same_shape = len(op.operands) == 1 and shape_of(op.result) == shape_of(twin.result)
+        return same_shape and np.array_equal(op.evaluate(probes), twin.evaluate(probes))
+    same_kind = op.name.partition(".")[2] == twin.name.partition(".")[2]
+    same_clamp = not isinstance(op, qint.Requantizer) or range_of(op.result) == range_of(twin.results[0])
+    return same_kind and same_clamp and twin.properties.items() <= op.properties.items()

@@ -2,10 +2,11 @@
 
 import os
 import random
+from functools import wraps
 
 import numpy as np
 import onnx
-from hypothesis import HealthCheck, Phase, assume, given, seed, settings
+from hypothesis import HealthCheck, assume, given, seed, settings
 from qonnx_oracle import check_against_qonnx
 from random_graphs import cases
 
@@ -29,16 +30,24 @@ from qdf.tools.run import run_in_rtl, run_on_cpu
 from qdf.tools.verify import verify
 
 PART = "xcu250"
+LIMITS = settings(deadline=None, database=None, suppress_health_check=HealthCheck)
 
 
 def campaign(examples):
     """QDF_CAMPAIGN=COUNT:SEED replaces the number of examples and the seed."""
     count, number = map(int, os.environ.get("QDF_CAMPAIGN", f"{examples}:0").split(":"))
-    phases = Phase.generate, Phase.shrink
-    limits = settings(
-        max_examples=count, deadline=None, database=None, phases=phases, suppress_health_check=HealthCheck
-    )
-    return lambda test: seed(number)(limits(given(case=cases())(test)))
+    passed = set()
+
+    def on_new_graphs(test):
+        @wraps(test)
+        def run(case, **fixtures):
+            assume((graph := hash(case.model.SerializeToString())) not in passed)  # many choices give the same one
+            test(case=case, **fixtures)
+            passed.add(graph)
+
+        return seed(number)(settings(LIMITS, max_examples=count)(given(case=cases())(run)))
+
+    return on_new_graphs
 
 
 def shuffled(step, generator):

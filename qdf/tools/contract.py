@@ -45,8 +45,9 @@ def _is_one_tensor(value: SSAValue) -> bool:
 
 
 def _pads_with_zeros(op: object) -> bool:
-    sums = isinstance(op, qnn.ConvOp) or isinstance(op, qnn.PoolOp) and not op.is_max
-    return isinstance(op, TakeOp) or sums and op.window.data.reads_padding(op.image)
+    if isinstance(op, qnn.ConvOp) or isinstance(op, qnn.PoolOp) and not op.is_max:
+        return op.window.data.reads_padding(op.image)
+    return isinstance(op, TakeOp)
 
 
 def _variation(constant: Array) -> int:

@@ -49,4 +49,5 @@ def _near_ties(scale: float, bias: float, domain: Range, boundaries: Array) -> A
 def _fitting(offsets: Array, error: float) -> Array:
     """For each nudge, whether the line is then right about them all, whichever way it errs."""
     moved = np.abs(offsets + NUDGES[:, None])
-    return np.where(np.abs(offsets) <= TIE, moved < HALF_WIDTH - error, moved > HALF_WIDTH + error).all(axis=1)
+    wrong = np.where(np.abs(offsets) <= TIE, moved >= HALF_WIDTH - error, moved <= HALF_WIDTH + error)
+    return wrong.sum(axis=1) == 0

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from os.path import lexists
 from pathlib import Path
+from shutil import copyfile, rmtree
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -16,6 +18,7 @@ from qdf.errors import QdfError
 
 FORMAT_VERSION = 1
 MANIFEST = "qdf-manifest.json"
+ASIDE = ".qdf-unfinished-"
 MODEL, DESIGN, REPORT, SYNTHESIS = "model.mlir", "design.mlir", "report.json", "synth.json"
 
 
@@ -27,6 +30,8 @@ class Folder:
     def open(path: Path) -> "Folder":
         if not (folder := Folder(path)).owned():
             raise QdfError(f"{path} is not a build folder", "make one with qdf build MODEL.onnx -o DIR")
+        if folder.json(MANIFEST).get("unfinished"):
+            raise QdfError(f"{path} holds parts of two builds: qdf was killed as it moved them", "build it again")
         return folder
 
     def owned(self) -> set[str]:
@@ -42,7 +47,7 @@ class Folder:
     def json(self, name: str) -> Any:
         try:
             return json.loads((self.path / name).read_bytes())
-        except ValueError as problem:
+        except (ValueError, RecursionError) as problem:
             raise self.damaged(name, problem) from problem
 
     def module(self, name: str) -> ModuleOp:
@@ -58,23 +63,24 @@ class Folder:
         return QdfError(f"{self.path / name} is damaged: {' '.join(str(cause).split())}", way_out)
 
     def write(self, files: Mapping[str, str | bytes], keep_others: bool = False) -> None:
-        """Everything is written aside first, so that a failure, such as a full disk, leaves the folder as it was."""
+        """Everything is written aside first, and then moved in. A full disk or an interrupt undoes it all."""
         owned = self.owned()
         both, stale = owned | files.keys(), set[str]() if keep_others else owned - files.keys()
         self._require_room(both, owned)
-        # While files move, the manifest lists the old and the new, so that the next build can finish the job.
-        steps = [(MANIFEST, _manifest(both)), *files.items(), (MANIFEST, _manifest(both - stale))]
+        # Should qdf be killed while files move, the manifest says so, and lists both builds' for the next to clear up.
+        first, last = _manifest(both, unfinished=True), _manifest(both - stale)
+        steps = [(MANIFEST, first), *files.items(), *((name, None) for name in stale), (MANIFEST, last)]
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=self.path, prefix=".qdf-") as aside:
+            for abandoned in self.path.glob(f"{ASIDE}*"):
+                rmtree(abandoned)
+            with TemporaryDirectory(dir=self.path, prefix=ASIDE) as aside, ExitStack() as undo:
                 for index, (_, content) in enumerate(steps):
-                    Path(aside, str(index)).write_bytes(content.encode() if isinstance(content, str) else content)
+                    if content is not None:
+                        Path(aside, str(index)).write_bytes(content.encode() if isinstance(content, str) else content)
                 for index, (name, _) in enumerate(steps):
-                    if index == len(steps) - 1:
-                        for old in stale:
-                            (self.path / old).unlink(missing_ok=True)
-                    (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(aside, str(index)).replace(self.path / name)
+                    _swap(self.path / name, Path(aside, str(index)), undo)
+                undo.pop_all()
         except OSError as problem:
             raise QdfError(f"{self.path} cannot be written: {problem.strerror}") from problem
 
@@ -86,8 +92,27 @@ class Folder:
                 raise QdfError(f"{path} is in the way, and qdf did not write it", "move it, or choose another folder")
 
 
-def _manifest(files: set[str]) -> str:
-    return to_json({"format_version": FORMAT_VERSION, "files": sorted(files)})
+def _swap(path: Path, new: Path, undo: ExitStack) -> None:
+    """With no new file, this removes the old. Each undo is noted before its act: an interrupt can split the two."""
+    old = new.with_suffix(".old")
+    if not lexists(path):
+        for parent in [parent for parent in reversed(path.parents) if not parent.exists()]:
+            undo.callback(rmtree, parent, ignore_errors=True)
+            parent.mkdir()
+        undo.callback(path.unlink, missing_ok=True)
+    else:
+        undo.callback(lambda: lexists(old) and old.replace(path))
+        if path.name == MANIFEST:  # it is never absent, or the folder's files would pass for the user's
+            copyfile(path, draft := new.with_suffix(".copy"))
+            draft.replace(old)
+        else:
+            path.replace(old)
+    if new.exists():
+        new.replace(path)
+
+
+def _manifest(files: set[str], **state: bool) -> str:
+    return to_json({"format_version": FORMAT_VERSION, **state, "files": sorted(files)})
 
 
 def to_json(content: object) -> str:

@@ -4,14 +4,24 @@ import errno
 import json
 import re
 import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
 from test_cli_user import FRAMES, AtTheTerminal, classifier, contents
 
+from qdf.backends.folder import Folder
+from qdf.errors import QdfError
+
 BUILD, RUN = "build m.onnx -o design --fps 1000", "run design --inputs in.npz -o out.npz"
 VERIFY = "verify design --engine cpu"
+OLD = {"report.json": "old", "rtl/a": "old", "rtl/stale": "old"}
+NEW = {"report.json": "new", "rtl/a": "new", "hls/deep/c": "new"}
 MANIFEST = Path("design/qdf-manifest.json")
 
 
@@ -40,6 +50,36 @@ class TestWriting(AtTheTerminal):
         user.saves(classifier(seed=1))
         monkeypatch.setattr(Path, "write_bytes", write_bytes)
         rebuild_fails(user, "design", "No space left")
+
+    @pytest.mark.parametrize("problem", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")], ids=repr)
+    def test_an_interrupt_around_any_move_leaves_the_folder_whole(self, monkeypatch, problem):
+        Folder(Path("design")).write(OLD)
+        Path("design/rtl/mine").write_text("mine")
+        before, replace = contents("design"), Path.replace
+        for moment in count():
+            clock = count()
+
+            def interrupted(source, target, clock=clock, moment=moment):
+                for act in None, replace:
+                    act and act(source, target)
+                    if next(clock) == moment:
+                        raise problem
+
+            monkeypatch.setattr(Path, "replace", interrupted)
+            with suppress(KeyboardInterrupt, QdfError):
+                Folder(Path("design")).write(NEW)
+                break
+            assert contents("design") == before
+        assert moment > 2 * len(NEW) and Path("design/hls/deep/c").read_text() == "new"
+
+    @pytest.mark.parametrize(("killed_in", "is_whole"), [("write_bytes", True), ("replace", False)])
+    def test_a_killed_build_is_never_taken_for_a_whole_one(self, user, killed_in, is_whole):
+        user.builds()
+        whole, script = contents("design"), Path(__file__).with_name("killed_writer.py")
+        assert subprocess.run([sys.executable, script, killed_in]).returncode == -signal.SIGKILL
+        user.succeeds(RUN) if is_whole else user.fails(RUN, "parts of two builds", "build it again")
+        user.builds()
+        assert contents("design") == whole
 
     def test_a_rebuild_keeps_the_users_files_and_removes_its_own(self, user):
         user.builds()

@@ -1,5 +1,8 @@
 """Corners in which the integer IR must still compute what the model means."""
 
+import inspect
+import sys
+
 import numpy as np
 import pytest
 from networks import Network
@@ -10,6 +13,7 @@ from qdf.dialects.interpreter import interpret
 from qdf.dialects.text import from_text
 from qdf.frontends.importer import import_model
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
+from qdf.tools.check_stages import check_one_frame, check_stages
 
 
 def conv(net, x):
@@ -64,6 +68,36 @@ def test_streamlining_keeps_the_outputs(case):
     model, frames = import_model(net.model(output)), {"x": net.rng.normal(size=(8, 4, 5, 5))}
     integer = run_passes([*LEGALIZE, *STREAMLINE], model)
     np.testing.assert_allclose(*(run(graph_of(module), frames)[output] for module in (integer, model)), atol=1e-6)
+
+
+@pytest.mark.parametrize("rounding", ["UP", "DOWN", "HALF_UP", "HALF_DOWN"])
+@pytest.mark.parametrize("terms", [1, 2])
+def test_sixteen_bits_that_round_by_their_sign_need_no_table(rounding, terms):
+    net = Network()
+    x = net.quant(net.input(1, 2, 5, 5), 1 / 8, 5)
+    y = net.AveragePool(x, kernel_shape=[3, 3], pads=[1] * 4)
+    y = net.Add(y, net.quant(x, 0.3, 4)) if terms == 2 else y
+    output = net.quant(y, 2.0**-14, 16, rounding=rounding)
+    model, frames = import_model(net.model(output)), [net.rng.normal(size=(40, 1, 2, 5, 5))]
+    integer = run_passes(STREAMLINE, legal := run_passes(LEGALIZE, model))
+    assert all(op.thresholds.array.size < 100 for op in integer.walk() if op.name == "qint.threshold")
+    check_stages(*map(graph_of, (model, legal, integer)), frames)
+
+
+def test_a_chain_of_functions_may_be_longer_than_pythons_stack():
+    net = Network()
+    x = net.quant(net.input(1, 2), 1 / 8, 5)
+    for _ in range(150):
+        x = net.Tanh(x)
+    model = import_model(net.model(net.quant(x, 0.01, 4)))
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(len(inspect.stack(0)) + 100)
+    try:
+        integer = run_passes(STREAMLINE, model)
+    finally:
+        sys.setrecursionlimit(limit)
+    check_one_frame(model, model, integer)
+    assert "qnn.apply" not in [op.name for op in integer.walk()]
 
 
 @pytest.mark.parametrize("rounding", ["half_even", "floor", "ceil"])

@@ -79,7 +79,9 @@ class Trace:
     def _step(self, op: Op, operands: Sequence[Array]) -> Sequence[Array]:
         results = interpret(op, operands, self._step) if isinstance(op, DeviceOp) else denoised(op, operands)
         if isinstance(op, self.kinds):
-            self.layers[layer_of(op)] += results
+            # A large frame's tensors would not fit in memory as 64-bit integers.
+            narrow = np.min_scalar_type(-range_of(op.results[0]).magnitude - 1)
+            self.layers[layer_of(op)].append(results[0].astype(narrow))
         elif isinstance(op, HostOp):
             self.on_host[layer_of(op)] = operands, results
         return results

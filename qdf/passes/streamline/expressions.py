@@ -60,16 +60,15 @@ class Expression:
     def __init__(self, quantizer: qnn.Quantizer) -> None:
         self.ops: list[qnn.Elementwise] = []
         self.starts: list[SSAValue] = []
-        self._collect(quantizer)
 
-    def _collect(self, op: qnn.Elementwise) -> None:
-        for operand in op.operands:
-            if isinstance(owner := operand.owner, qnn.Elementwise) and is_unary(owner):
-                if owner not in self.ops:
-                    self._collect(owner)
-            elif operand not in self.starts:
-                self.starts.append(operand)
-        self.ops.append(op)
+        def maker(value: SSAValue) -> qnn.Elementwise | None:
+            op = value.owner
+            return op if isinstance(op, qnn.Elementwise) and (op is quantizer or is_unary(op)) else None
+
+        def collect(value: SSAValue, _: object) -> None:
+            self.ops.append(op) if (op := maker(value)) else self.starts.append(value)
+
+        recurse(quantizer.result, lambda value: list(op.operands)[::-1] if (op := maker(value)) else (), collect)
 
     @property
     def is_monotone(self) -> bool:

@@ -12,14 +12,20 @@ from qdf.passes.streamline.demand import needs_form
 from qdf.passes.streamline.expressions import Expression
 from qdf.passes.streamline.form import Form
 from qdf.passes.streamline.integers import Integers
-from qdf.passes.streamline.steps import StepFunction
+from qdf.passes.streamline.steps import TABLE_BITS, StepFunction
 from qdf.passes.streamline.ties import HALF_WIDTH, TIE_BITS, proven_nudges
 
 SUM_BITS = 21
 """A sum on unrelated scales errs by at most 2⁻²¹ of a step."""
 LINE_BITS = 31, 33, 36
 """The bits of a step to which a line for one tensor is computed: the first of these that is proven to be enough."""
-ON_POSITIVES = {"down": "floor", "up": "ceil", "half_up": "half_ceil", "half_down": "half_floor"}
+BY_SIGN = {
+    "down": ("ceil", "floor"),
+    "up": ("floor", "ceil"),
+    "half_up": ("half_floor", "half_ceil"),
+    "half_down": ("half_ceil", "half_floor"),
+}
+"""How these round below zero, and above it."""
 
 
 class AbsorbForm(RewritePattern):
@@ -59,15 +65,25 @@ def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> 
     ):
         return None
     ends = np.sort(expression.at([np.array([-HUGE, HUGE]).reshape(2, *[1] * len(form.shape))]), axis=0)
-    rounding, slack = quantizer.rounding.data, 2.0 ** -(SUM_BITS + 1) if len(form.terms) > 1 else HALF_WIDTH
-    rounding = ON_POSITIVES.get(rounding, rounding) if ends[0].min() >= 0 else rounding
-    offsets = {"half_even": 0.5, "floor": slack, "ceil": 1 - slack, "half_ceil": 0.5 + slack, "half_floor": 0.5 - slack}
-    if rounding not in offsets or np.ptp(ends[0]) or np.ptp(ends[1]):
+    if np.ptp(ends[0]) or np.ptp(ends[1]):
         return None
     for f in functions:
         if isinstance(f, qnn.AffineOp):
             form = form.affine(f.scale.array, f.bias.array)
-    steps, offset, to_even = Range.of(ends), np.array(offsets[rounding]), rounding == "half_even"
+    steps, rounding = Range.of(ends), quantizer.rounding.data
+    below, above = BY_SIGN.get(rounding, (rounding, rounding))
+    if below == above or steps.lo >= 0 or steps.hi <= 0:
+        return _rounded(form, above if steps.lo >= 0 else below, steps, rewriter)
+    if len(form.terms) > 1 and steps.bits <= TABLE_BITS:
+        return None  # a table is smaller than a second sum
+    halves = _rounded(form, below, Range(steps.lo, 0), rewriter), _rounded(form, above, Range(0, steps.hi), rewriter)
+    return Integers(rewriter).linear(*((half, 1) for half in halves), clamp=steps)
+
+
+def _rounded(form: Form, rounding: str, steps: Range, rewriter: PatternRewriter) -> SSAValue:
+    slack = 2.0 ** -(SUM_BITS + 1) if len(form.terms) > 1 else HALF_WIDTH
+    offsets = {"half_even": 0.5, "floor": slack, "ceil": 1 - slack, "half_ceil": 0.5 + slack, "half_floor": 0.5 - slack}
+    offset, to_even = np.array(offsets[rounding]), rounding == "half_even"
     if len(form.terms) > 1:
         bits = SUM_BITS if to_even else SUM_BITS + 2
         return form.affine(np.ones(()), offset).floored(rewriter, steps, bits, ties_to_even=to_even)

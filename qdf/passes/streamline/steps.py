@@ -15,6 +15,7 @@ from qdf.passes.streamline.expressions import Expression, Interval
 from qdf.passes.streamline.form import Form
 
 MOST_THRESHOLDS = 2**23
+TABLE_BITS = 12
 
 
 class StepFunction:
@@ -37,7 +38,7 @@ class StepFunction:
     def is_too_fine(self) -> bool:
         """Past 12 bits, a line that is proven equal seldom fits 63 bits, and a table per channel fills the part."""
         steps = int(np.ptp(self.ends))
-        most = MOST_THRESHOLDS if steps < 2**12 else 2**16 - 1 if self.domain.bits <= 24 else 0
+        most = MOST_THRESHOLDS if steps < 2**TABLE_BITS else 2**16 - 1 if self.domain.bits <= 24 else 0
         return prod(self.ends.shape[1:]) * steps > most
 
     def emit(self, rewriter: PatternRewriter) -> SSAValue | None:

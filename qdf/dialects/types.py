@@ -1,6 +1,7 @@
 """The types of values: real tensors, integer tensors with a range, and streams of such integers."""
 
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Self, cast
 
 from xdsl.ir import Data, SSAValue, TypeAttribute
@@ -15,6 +16,7 @@ from qdf.hardware.stream import Stream
 from qdf.hardware.window import Shape
 
 WIDEST = Range.of_word(63, signed=True)
+MOST_ELEMENTS = 2**28
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class TensorType(Data[_Fields], TypeAttribute):
 
     def verify(self) -> None:
         shape, values, lanes = self.data.shape, self.data.range, self.data.lanes
+        if prod(shape) > MOST_ELEMENTS:
+            raise VerifyException(f"a tensor of {prod(shape):,} elements is past the limit of {MOST_ELEMENTS:,}")
         if values is not None and not (values.lo <= values.hi and WIDEST.covers(values)):
             raise VerifyException(f"the range {values} is empty or wider than 63 bits")
         if lanes is not None and not (shape and 1 <= lanes <= shape[-1]):

@@ -29,6 +29,8 @@ def clip(node: Node) -> Tensor:
 @converts("LeakyRelu", "PRelu", "Abs")
 def leaky_relu(node: Node) -> Tensor:
     slope = np.asarray(-1 if node.op_type == "Abs" else node.setting("alpha", 1, np.float32(0.01)), float)
+    if not np.isfinite(slope).all():
+        raise ValueError("its slope is not finite")
     return node.emit(qnn.LeakyReluOp.of([node.value()], node.value().type, slope=slope))
 
 

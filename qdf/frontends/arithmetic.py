@@ -6,10 +6,18 @@ import numpy as np
 from onnx import TensorProto
 from xdsl.ir import SSAValue
 
-from qdf.frontends.node import FLOATS, Known, Node, Tensor, Typed, Unsupported, converts
-from qdf.frontends.norms import recognized
+from qdf.dialects import qnn
+from qdf.dialects.core import TensorOp
+from qdf.dialects.op import Op
+from qdf.frontends.idioms import recognized
+from qdf.frontends.node import FLOATS, QONNX, Known, Node, Tensor, Typed, Unsupported, converts, shape
+from qdf.hardware.integers import Array
+from qdf.hardware.window import PADDING
 
 HIGHEST_POWER = 4
+NO_BOUND = 1e4
+"""A bound this far out is there not to bind."""
+UNBOUNDED = "exp", "log", "reciprocal", "sqrt"
 
 
 @converts("Add", "Sum", "Mean", integers_too=True)
@@ -60,6 +68,8 @@ def extreme(node: Node) -> Tensor:
     def of_two(x: SSAValue, y: Tensor) -> SSAValue:
         if isinstance(y, Known) and len(np.unique(y.exact)) == 1:
             return node.clamp(node.broadcast(x, y.values.shape), **{side: float(y.exact.flat[0])})
+        if isinstance(y, Known) and (np.abs(y.exact) >= NO_BOUND).any():  # x - y would lose x
+            return node.add(x, node.clamp(node.add(y, node.scale(x, -1)), **{side: 0.0}))
         return node.add(y, node.clamp(node.add(x, node.scale(y, -1)), **{side: 0.0}))
 
     first = next(index for index, x in enumerate(node.tensors) if not isinstance(x, Known))
@@ -74,14 +84,43 @@ def where(node: Node) -> Typed:
     condition, sides = node.known(0).values, []
     for index, chosen in (1, condition), (2, ~condition):
         side = node.tensor(index)
-        sides.append(Known(np.where(chosen, side.exact, 0)) if isinstance(side, Known) else node.affine(side, chosen))
+        sides.append(Known(np.where(chosen, side.exact, 0)) if isinstance(side, Known) else _kept(node, side, chosen))
     return Typed(node.add(*sides), node.kinds[1])
+
+
+def _kept(node: Node, x: SSAValue, chosen: Array) -> SSAValue:
+    """Zero where it is not chosen. A product is far cheaper than a pick, but keeps a NaN and makes one of infinity."""
+    if _is_finite(x):
+        return node.affine(x, chosen)
+    sizes = shape(x := node.broadcast(x, chosen.shape))
+    first = next((axis for axis in range(-chosen.ndim, 0) if chosen.shape[axis] > 1), -1) + len(sizes)
+    picked = np.broadcast_to(chosen, sizes)[(0,) * first].ravel()
+    rows = node.reshape(x, (*sizes[:first], picked.size))
+    return node.reshape(node.take(rows, -1, np.where(picked, np.arange(picked.size), PADDING)), sizes)
+
+
+def _is_finite(x: SSAValue) -> bool:
+    """Inputs and quantizers' results are, and so is what bounded ops make of them."""
+    pending, seen = [x.owner], set()
+    while pending:
+        if (op := pending.pop()) in seen or not isinstance(op, Op) or isinstance(op, qnn.DequantizeOp):
+            continue
+        if not isinstance(op, TensorOp) or isinstance(op, qnn.ApplyOp) and op.function.data in UNBOUNDED:
+            return False
+        seen.add(op)
+        pending += (operand.owner for operand in op.operands)
+    return True
 
 
 @converts("Identity", "Dropout", constants_too=True, integers_too=True)
 def identity(node: Node) -> Tensor:
     if node.setting("training_mode", 2):
         raise Unsupported("it is not in inference form")
+    return node.tensor(0)
+
+
+@converts("DebugMarker", domains=QONNX)
+def debug_marker(node: Node) -> Tensor:
     return node.tensor(0)
 
 

@@ -1,11 +1,11 @@
 """Walks an ONNX graph, folding what is constant and converting the rest."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
 from onnx import TensorProto, helper, inliner
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Region, SSAValue
@@ -16,8 +16,9 @@ from qdf.dialects.attributes import ValueAttr
 from qdf.dialects.core import FORMAT_VERSION, GraphOp, ReturnOp
 from qdf.dialects.types import real
 from qdf.errors import QdfError
-from qdf.frontends import opaque, protos
+from qdf.frontends import folding, limits, opaque, protos
 from qdf.frontends.families import CONVERTERS
+from qdf.frontends.files import load as load
 from qdf.frontends.inputs import Inputs
 from qdf.frontends.node import FLOATS, QONNX, Converter, Known, Node, Tensor, Typed, Unsupported, constant
 from qdf.frontends.tail import Cut, Tail
@@ -35,22 +36,6 @@ MALFORMED = (
 """What a converter runs into when a node has the wrong inputs or attributes."""
 
 
-def load(path: Path) -> onnx.ModelProto:
-    try:
-        model = onnx.load(path, format="protobuf")
-    except DecodeError as problem:
-        raise QdfError(f"{path} is not an ONNX model, or is damaged") from problem
-    except (onnx.checker.ValidationError, ValueError) as problem:
-        raise QdfError(f"the external data of {path} cannot be read: {problem}") from problem
-    if not model.graph.output:
-        raise QdfError(f"{path} is not an ONNX model: it has no outputs")
-    names = [port.name for port in (*model.graph.input, *model.graph.output)]
-    names += (name for node in model.graph.node for name in (node.op_type, node.domain))
-    if any(isinstance(name, bytes) for name in names):  # which is how protobuf gives what is not UTF-8
-        raise QdfError(f"{path} is damaged: a name in it is not text")
-    return model
-
-
 def input_ports(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
     """The real inputs: older exports list their parameters as inputs too."""
     parameters = protos.parameters(model.graph)
@@ -59,13 +44,26 @@ def input_ports(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
 
 def import_model(model: onnx.ModelProto, inputs: Inputs | None = None, cut: Cut | None = None) -> ModuleOp:
     try:
+        limits.require_inlined_size(model)
         model = inliner.inline_local_functions(model) if model.functions else model
-    except (onnx.checker.ValidationError, RuntimeError) as problem:
+    except limits.TooLarge as excess:
+        raise QdfError(f"the model is too large: {excess}") from excess
+    except (onnx.checker.ValidationError, RuntimeError, ValueError) as problem:
         raise QdfError(f"the model's functions are malformed: {problem}") from problem
     with np.errstate(all="ignore"):  # converters refuse what is not finite
         module = ModuleOp([_Importer(model, cut or Cut()).graph(inputs or Inputs())])
     dce(module)
     return module
+
+
+@contextmanager
+def _blaming(culprit: str, state: str = "malformed") -> Iterator[None]:
+    try:
+        yield
+    except limits.TooLarge as excess:
+        raise QdfError(f"{culprit} is too large: {excess}") from excess
+    except MALFORMED as problem:
+        raise QdfError(f"{culprit} is {state}: {problem}") from problem
 
 
 class _Importer:
@@ -82,6 +80,7 @@ class _Importer:
         self.names: set[str] = set()
         self.makers: dict[Tensor, Node] = {}
         self.tail = Tail(cut, self.opsets)
+        self.folded_bytes = 0
 
     def graph(self, inputs: Inputs) -> GraphOp:
         ports = input_ports(self.model)
@@ -91,7 +90,9 @@ class _Importer:
                 raise QdfError(f'the input "{port.name}" is not a tensor of numbers that NumPy can hold')
         inputs.require_format(list(map(self.annotation, ports)))
         for port in ports:
-            argument = self.block.insert_arg(real(inputs.shape(port)), len(self.block.args))
+            with _blaming(f'the input "{port.name}"'):
+                limits.require_tensor(sizes := inputs.shape(port))
+            argument = self.block.insert_arg(real(sizes), len(self.block.args))
             self.names.add(port.name)
             value = inputs.declare(Node(port.name, "Input", [], {}, self.block), argument, self.annotation(port))
             self.tensors[port.name] = Typed(value, port.type.tensor_type.elem_type)
@@ -123,10 +124,10 @@ class _Importer:
         if name and name not in self.tensors and name not in self.tail.made:
             if name not in self.parameters:
                 raise QdfError(f'the model uses the tensor "{name}", which nothing defines')
-            try:
-                self.tensors[name] = constant(protos.to_array(self.parameters[name]))
-            except MALFORMED as problem:
-                raise QdfError(f'the tensor "{name}" is damaged: {problem}') from problem
+            with _blaming(f'the tensor "{name}"', "damaged"):
+                self.tensors[name] = constant(protos.to_array(stored := self.parameters[name]))
+                if isinstance(stored, onnx.SparseTensorProto):
+                    self.count_folded([self.tensors[name]])
         return self.tensors.get(name)
 
     def output(self, name: str) -> SSAValue:
@@ -149,19 +150,26 @@ class _Importer:
 
     def convert(self, proto: onnx.NodeProto) -> None:
         name = self.unique(protos.name_of(proto))
-        try:
+        with _blaming(f"{name} ({proto.op_type})"):
             node = self.node(name, proto)
             if node.op_type == "If" and isinstance(condition := node.optional(0), Known):
-                return self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"], proto)
+                self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"], proto)
+                return
             # What follows a cut is converted too, so that its shapes and its weights fold as anywhere else.
             results = self.results(proto, node)
+            self.count_folded(results or [], node.inputs)
             self.tensors.update(zip(filter(None, proto.output), results or (), strict=False))
             values = [result.tensor for result in results or () if not isinstance(result.tensor, Known)]
             self.makers |= {value: node for value in values if value not in self.makers}
             if results is None or values and self.tail.reaches(proto):
                 self.tail.add(proto, node)
-        except MALFORMED as problem:
-            raise QdfError(f"{name} ({proto.op_type}) is malformed: {problem}") from problem
+
+    def count_folded(self, results: list[Typed], inputs: Sequence[Tensor | None] = ()) -> None:
+        """A view of an input takes no memory."""
+        for made in (x.tensor.values for x in results if isinstance(x.tensor, Known)):
+            if not any(isinstance(x, Known) and np.may_share_memory(made, x.values) for x in inputs):
+                self.folded_bytes += made.nbytes
+        limits.require(self.folded_bytes, limits.MOST_BYTES, "bytes of folded constants, with those before it")
 
     def inline(self, branch: onnx.GraphProto, proto: onnx.NodeProto) -> None:
         self.parameters |= protos.parameters(branch)
@@ -189,10 +197,11 @@ class _Importer:
                     raise QdfError(f"{node.name} ({node.op_type}) is not supported: {variant}") from variant
                 reason += f": {variant}"
         excerpt = opaque.Excerpt.of([proto], list(filter(None, proto.output)), tensors, self.opsets)
+        folding.require_sizes(excerpt, node, folds=not operands)
         if refusal := excerpt.refusal:
             raise opaque.lacking(proto, node, refusal, operands)
         if not operands:
-            return opaque.fold(excerpt, node)
+            return folding.fold(excerpt, node)
         shapes = opaque.static_shapes(excerpt)
         return excerpt.emit(node, shapes, opaque.products(node, shapes[0]), reason) if shapes else None
 
@@ -201,6 +210,10 @@ def _converter(proto: onnx.NodeProto, node: Node, folds: bool) -> Converter | No
     converter = CONVERTERS.get((protos.domain_of(proto), proto.op_type))
     if converter is None or proto.domain in QONNX:
         return converter
+    if 0 < node.opset < 7 and (node.op_type == "PRelu" or "broadcast" in node.attributes and "axis" in node.attributes):
+        raise QdfError(
+            f"{node.name} broadcasts as opsets before 7 did", "upgrade the model with onnx.version_converter"
+        )
     fits = converter.constants_too if folds else converter.integers_too or node.kinds[0] in FLOATS
     return converter if fits else None
 

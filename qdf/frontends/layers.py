@@ -8,7 +8,8 @@ from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
 from qdf.dialects.types import real
-from qdf.frontends.node import CONVERTERS, Known, Node, Tensor, Unsupported, converts, shape
+from qdf.frontends.limits import require_axis, require_tensor
+from qdf.frontends.node import CONVERTERS, QONNX, Known, Node, Tensor, Unsupported, converts, shape
 from qdf.hardware.integers import ceil_div
 from qdf.hardware.window import Shape, Window
 
@@ -38,6 +39,11 @@ def wrapped_by_qonnx(node: Node) -> Tensor:
     return as_channels_first(node, CONVERTERS["", node.op_type].first_result, 2 if node.op_type == "Conv" else 1)
 
 
+@converts("MaxPoolNHWC", domains=QONNX)
+def max_pool_channels_last(node: Node) -> Tensor:
+    return as_channels_first(replace(node, op_type="MaxPool"), sliding_pool)
+
+
 def planar(sizes: Shape, height: int) -> Shape:
     return (height, *sizes)[-2:]
 
@@ -58,7 +64,13 @@ def read_window(node: Node, image: Shape, kernel: Shape) -> Window:
         totals = [0 if mode == "VALID" else max(total, 0) for total in needed]
         before = tuple((total + (mode == "SAME_LOWER")) // 2 for total in totals)
         after = tuple(total - part for total, part in zip(totals, before, strict=True))
-    return Window(kernel, strides, dilations, before, after)
+    window = Window(kernel, strides, dilations, before, after)
+    padded = [image[a] + abs(before[a]) + abs(after[a]) for a in (0, 1)]
+    require_axis(max(*padded, *strides, *window.spans))
+    require_tensor(padded)
+    for size, taps in zip(window.outputs(image), kernel, strict=True):
+        require_tensor((size, taps))
+    return window
 
 
 def contract(node: Node, x: SSAValue, weights: Known, window: Window) -> SSAValue:
@@ -82,6 +94,8 @@ def convolution(node: Node) -> Tensor:
         weights = node.known(1).moved(lambda w: np.moveaxis(w if w.ndim == 4 else w[:, :, None], 1, -1))
         if (channels := shape(weights)[-1] * node.attributes.get("group", 1)) != shape(x)[-1]:
             raise ValueError(f"it has weights for {channels} channels, but gets {shape(x)[-1]}")
+        if planar(tuple(node.attributes.get("kernel_shape") or shape(weights)[1:3]), 1) != shape(weights)[1:3]:
+            raise ValueError("its kernel_shape is not that of its weights")
         y = contract(node, x, weights, read_window(node, shape(x)[1:3], shape(weights)[1:3]))
         return node.affine(y, bias=node.constant(2, default=0))
 

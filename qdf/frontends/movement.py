@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from xdsl.ir import SSAValue
 
 from qdf.dialects.core import take
+from qdf.frontends.limits import require_axis, require_tensor
 from qdf.frontends.node import Known, Node, Result, Tensor, Typed, Unsupported, along, constant, converts, shape
 from qdf.hardware.integers import ceil_div
 from qdf.hardware.window import PADDING
@@ -78,10 +79,23 @@ def gather(node: Node) -> Tensor:
     return node.reshape(picked, (*shape(x)[:axis], *indices.shape, *shape(x)[axis + 1 :]))
 
 
+@converts("GatherND", integers_too=True)
+def gather_places(node: Node) -> Tensor:
+    """The axes that it indexes become one, along which it picks."""
+    x, indices, batch = node.value(), node.known(1).values, node.attributes.get("batch_dims", 0)
+    depth = batch + indices.shape[-1]
+    indexed, rest = shape(x)[:depth], shape(x)[depth:]
+    batches = np.indices(indices.shape[:-1], sparse=True)[:batch]
+    places = np.arange(prod(indexed)).reshape(indexed)[*batches, *np.moveaxis(indices, -1, 0)]
+    picked = node.take(node.reshape(x, (prod(indexed), *rest)), 0, places.ravel())
+    return node.reshape(picked, (*places.shape, *rest))
+
+
 @converts("Tile", integers_too=True)
 def tile(node: Node) -> Tensor:
     x = node.value()
     for axis, (size, repeats) in enumerate(zip(shape(x), node.setting("", 1), strict=True)):
+        require_axis(size * repeats)
         x = node.take(x, axis, np.tile(np.arange(size), repeats))
     return x
 
@@ -123,6 +137,7 @@ def pad(node: Node) -> Tensor:
         raise Unsupported("its fill is not finite")
     for axis, before, after in zip(axes, amounts[: len(axes)], amounts[len(axes) :], strict=True):
         if before or after:
+            require_axis(shape(x)[axis] + max(before, 0) + max(after, 0))
             kept = np.arange(max(-before, 0), shape(x)[axis] + min(after, 0))
             if not len(kept):
                 raise Unsupported("it crops everything")
@@ -139,6 +154,7 @@ def concatenate(node: Node, parts: Sequence[Tensor], axis: int) -> SSAValue:
     ends, padded = np.cumsum([shape(part)[axis] for part in parts]), []
     for part, end in zip(parts, ends, strict=True):
         size = shape(part)[axis]
+        require_tensor((*shape(part)[:axis], ends[-1], *shape(part)[axis + 1 :]))
         indices = np.pad(np.arange(size), (end - size, ends[-1] - end), constant_values=PADDING)
         padded.append(
             Known(take(part.exact, indices, axis)) if isinstance(part, Known) else node.take(part, axis, indices)

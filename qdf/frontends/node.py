@@ -16,6 +16,7 @@ from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TensorOp, Transpos
 from qdf.dialects.functions import HUGE
 from qdf.dialects.op import layer_location
 from qdf.dialects.types import integer, real, shape_of
+from qdf.frontends.limits import require_tensor
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
 
@@ -148,12 +149,15 @@ class Node:
         return Known(x.exact * factor) if isinstance(x, Known) else self.affine(x, factor)
 
     def clamp(self, x: SSAValue, lo: float = -np.inf, hi: float = np.inf) -> SSAValue:
+        if np.isnan([lo, hi]).any():
+            raise ValueError("a bound is not a number")
         return self.emit(qnn.ClampOp.of([x], x.type, lo=lo, hi=hi))
 
     def apply(self, x: SSAValue, function: str) -> SSAValue:
         return self.emit(qnn.ApplyOp.of([x], x.type, function=function))
 
     def add(self, *terms: Tensor) -> SSAValue:
+        require_tensor(np.broadcast_shapes(*map(shape, terms)))
         bias = sum(term.exact for term in terms if isinstance(term, Known))
         return self.affine(self._combine(qnn.AddOp, terms), bias=bias)
 
@@ -177,11 +181,14 @@ class Node:
 
     def dequantize(self, x: SSAValue, scale: Any = 1.0, bias: Any = 0.0) -> SSAValue:
         scales, bias = np.asarray(scale, float)[None], np.asarray(bias, float)
+        if not (np.isfinite(scales).all() and np.isfinite(bias).all()):
+            raise ValueError("a scale or a zero point is not finite")
         return self.emit(qnn.DequantizeOp.of([x], real(shape_of(x)), scales=scales, bias=bias))
 
     def broadcast(self, x: SSAValue, against: Sequence[int]) -> SSAValue:
         if 0 in (sizes := np.broadcast_shapes(shape_of(x), tuple(against))):
             raise Unsupported("its result is empty")
+        require_tensor(sizes)
         x = self.reshape(x, (1,) * (len(sizes) - len(shape_of(x))) + shape_of(x))
         return x if sizes == shape_of(x) else self.emit(BroadcastOp.to(x, sizes))
 
@@ -201,6 +208,7 @@ class Node:
 
     def take(self, x: Moved, axis: int, indices: Array) -> Moved:
         """Of a value, the index PADDING picks a zero."""
+        require_tensor((prod(shape(x)) // max(shape(x)[axis], 1), len(indices)))
         if isinstance(x, Known):
             return x.moved(lambda array: array.take(indices, axis))
         if not len(indices):

@@ -8,10 +8,11 @@ from numpy.lib.array_utils import normalize_axis_index
 from xdsl.ir import SSAValue
 
 from qdf.dialects import qnn
-from qdf.frontends.node import Known, Node, Tensor, Unsupported, along, converts, shape
-from qdf.frontends.reductions import read_axes
+from qdf.frontends.node import Node, Tensor, Unsupported, along, converts, shape
 
 EPSILON = float(np.float32(1e-5))
+LEAST_LENGTH = 1e-12
+"""What PyTorch's `normalize` divides a shorter vector by."""
 
 
 def over(node: Node, x: SSAValue, axes: Sequence[int], on_rows: Callable[[SSAValue], SSAValue]) -> SSAValue:
@@ -22,6 +23,9 @@ def over(node: Node, x: SSAValue, axes: Sequence[int], on_rows: Callable[[SSAVal
 
 
 def normalize(node: Node, x: SSAValue, axes: Sequence[int], epsilon: float, centred: bool = True) -> SSAValue:
+    if not 0 <= epsilon < np.inf:
+        raise ValueError("its epsilon is negative or not finite")
+
     def on_rows(rows: SSAValue) -> SSAValue:
         return node.emit(qnn.NormalizeOp.of([rows], rows.type, epsilon=epsilon, centred=int(centred)))
 
@@ -33,10 +37,27 @@ def _axes_from(node: Node, default: int) -> range:
     return range(normalize_axis_index(node.attributes.get("axis", default), rank), rank)
 
 
+def unit_length(node: Node, x: SSAValue, axes: Sequence[int]) -> SSAValue:
+    """x / ‖x‖ is an RMS norm over √n. Zeros stay zeros."""
+    size = prod(shape(x)[axis] for axis in axes)
+    return node.affine(normalize(node, x, axes, LEAST_LENGTH**2 / size, centred=False), size**-0.5)
+
+
+def softmax_over(node: Node, x: SSAValue, axes: Sequence[int]) -> SSAValue:
+    return over(node, x, axes, lambda rows: node.emit(qnn.SoftmaxOp.of([rows], rows.type)))
+
+
+@converts("LpNormalization")
+def lp_norm(node: Node) -> Tensor:
+    if node.attributes.get("p", 2) != 2:
+        raise Unsupported("its norm is not the Euclidean one")
+    return unit_length(node, node.value(), _axes_from(node, -1)[:1])
+
+
 @converts("Softmax")
 def softmax(node: Node) -> Tensor:
     axes = _axes_from(node, -1)[:1] if node.opset >= 13 else _axes_from(node, 1)
-    return over(node, node.value(), axes, lambda rows: node.emit(qnn.SoftmaxOp.of([rows], rows.type)))
+    return softmax_over(node, node.value(), axes)
 
 
 @converts("LayerNormalization", "RMSNormalization")
@@ -64,43 +85,3 @@ def batch_norm(node: Node) -> Tensor:
     gain, shift, mean, variance = (along(node.constant(i), 1, len(shape(node.value()))) for i in range(1, 5))
     scale = gain / np.sqrt(variance + node.attributes.get("epsilon", EPSILON))
     return node.affine(node.value(), scale, shift - mean * scale)
-
-
-def recognized(node: Node) -> SSAValue | None:
-    """x / √(mean(x²) + ε) or x · (1 / √…), where x may be y - mean(y): a norm, as older opsets spell it."""
-    for index in (0,) if node.op_type == "Div" else (0, 1):
-        x, holder, at = node.tensor(index), node, 1 - index
-        if node.op_type == "Mul":
-            holder = node.maker(at, "Reciprocal", "Div")
-            if holder is None or holder.op_type == "Div" and _number(holder.tensor(0)) != 1:
-                continue
-            at = len(holder.inputs) - 1
-        if not isinstance(x, Known) and (root := holder.maker(at, "Sqrt")) and (spread := _mean_square(root, x)):
-            axes, epsilon = spread
-            difference = node.maker(index, "Sub")
-            mean = difference and difference.maker(1, "ReduceMean")
-            if difference and mean and mean.tensor(0) is difference.tensor(0) and _kept_axes(mean) == axes:
-                return normalize(node, mean.value(), axes, epsilon)
-            return normalize(node, x, axes, epsilon, centred=False)
-    return None
-
-
-def _mean_square(root: Node, x: SSAValue) -> tuple[list[int], float] | None:
-    """The axes and the ε, if `root` reads mean(x²) + ε."""
-    if (total := root.maker(0, "Add")) is None:
-        return None
-    at = int(isinstance(total.tensor(0), Known))
-    mean, epsilon = total.maker(at, "ReduceMean"), _number(total.tensor(1 - at))
-    if mean is None or epsilon is None or (square := mean.maker(0, "Pow", "Mul")) is None:
-        return None
-    squares = _number(square.tensor(1)) == 2 if square.op_type == "Pow" else square.tensor(1) is x
-    same_shape = len(shape(root.value())) == len(shape(x))
-    return (axes, epsilon) if squares and same_shape and square.tensor(0) is x and (axes := _kept_axes(mean)) else None
-
-
-def _kept_axes(mean: Node) -> list[int]:
-    return read_axes(mean) if mean.attributes.get("keepdims", 1) else []
-
-
-def _number(x: Tensor) -> float | None:
-    return x.exact.item() if isinstance(x, Known) and x.values.size == 1 else None

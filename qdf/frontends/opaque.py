@@ -1,4 +1,4 @@
-"""Nodes that are not converted: onnxruntime folds them now, or runs them on the host later."""
+"""Nodes that are not converted, as models of their own for onnxruntime."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ import onnx
 from onnx import helper, numpy_helper
 from xdsl.ir import SSAValue
 
-from qdf.dialects.host import HostOp, open_session, run_onnx
+from qdf.dialects.host import HostOp, open_session
 from qdf.dialects.op import layer_location
 from qdf.dialects.types import real, shape_of
 from qdf.errors import QdfError
 from qdf.frontends import protos
-from qdf.frontends.node import MICROSOFT, Known, Node, Typed, constant, shape
+from qdf.frontends.node import MICROSOFT, Known, Node, Typed, shape
 from qdf.hardware.window import Shape
 
 IR_VERSION = 10
@@ -77,13 +77,6 @@ def lacking(proto: onnx.NodeProto, node: Node, refusal: str, operands: Sequence[
         f"{node.name} is a {node.op_type} of the domain {domain}, which neither qdf nor onnxruntime can run: {refusal}",
         f"end the model before it, with --cut {','.join(operands)} --drop-tail" if operands else None,
     )
-
-
-def fold(excerpt: Excerpt, node: Node) -> list[Typed]:
-    results = run_onnx(excerpt.model.SerializeToString(), [], f"{node.name} ({node.op_type})")
-    if not all(isinstance(result, np.ndarray) for result in results):
-        raise QdfError(f"{node.name} ({node.op_type}) is not supported: it gives something other than tensors")
-    return [constant(result) for result in results]
 
 
 def static_shapes(excerpt: Excerpt) -> list[Shape] | None:

@@ -1,7 +1,9 @@
 """Reads ONNX's messages as exporters write them: unnamed, unsorted, sparse, and with graphs inside nodes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,14 @@ import onnx
 from onnx import helper, numpy_helper
 
 from qdf.errors import QdfError
+from qdf.frontends.limits import require_tensor
 from qdf.hardware.integers import Array
 
 Stored = onnx.TensorProto | onnx.SparseTensorProto
 
 
 def name_of(node: onnx.NodeProto) -> str:
-    return node.name or f"{node.op_type}_{node.output[0]}"
+    return node.name or "_".join([node.op_type, *node.output[:1]])
 
 
 def domain_of(entry: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
@@ -33,7 +36,10 @@ def parameters(graph: onnx.GraphProto) -> dict[str, Stored]:
 
 
 def to_array(tensor: Stored) -> Array:
+    require_tensor(tensor.dims)
     if isinstance(tensor, onnx.TensorProto):
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:  # onnx would look for it in the current folder
+            raise ValueError("its external data was not loaded with the model")
         return numpy_helper.to_array(tensor)
     values, places = to_array(tensor.values), to_array(tensor.indices)
     dense = np.zeros(tuple(tensor.dims), values.dtype)
@@ -55,6 +61,10 @@ def needed_nodes(graph: onnx.GraphProto, outputs: Sequence[str] = ()) -> list[on
     """Those that the outputs depend on, producers first, and in the file's order if that is such an order."""
     nodes = graph.node
     producers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
+    given = {*parameters(graph), *(port.name for port in graph.input)}
+    for name, count in Counter(chain(given, *(node.output for node in nodes))).items():
+        if name and count > 1:
+            raise QdfError(f'the model defines the tensor "{name}" more than once')
     needs: dict[int, list[int]] = {}
     pending = [producers[name] for name in outputs or [port.name for port in graph.output] if name in producers]
     while pending:

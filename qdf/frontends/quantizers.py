@@ -6,6 +6,7 @@ from xdsl.ir import SSAValue
 from qdf.dialects import qnn
 from qdf.dialects.types import integer
 from qdf.frontends.layers import channels_last, pool
+from qdf.frontends.limits import require_tensor
 from qdf.frontends.node import QONNX, Known, Node, Tensor, Unsupported, along, converts, shape
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
@@ -48,6 +49,7 @@ def as_range(lo: Array, hi: Array) -> Range:
 
 
 def in_steps(x: Known, scale: Array, zero: Array) -> Array:
+    require_tensor(np.broadcast_shapes(shape(x), scale.shape, zero.shape))
     steps = x.as_onnx.astype(np.float32, copy=False) / scale.astype(np.float32) + zero.astype(np.float32)
     if np.isnan(steps).any():
         raise ValueError("it quantizes a NaN")
@@ -56,6 +58,7 @@ def in_steps(x: Known, scale: Array, zero: Array) -> Array:
 
 def scaled(steps: Array, scale: Array) -> Known:
     """steps · scale, kept as integers if the steps are whole."""
+    require_tensor(np.broadcast_shapes(steps.shape, scale.shape))
     if (steps != np.rint(steps)).any() or np.abs(steps).max() > UNCLAMPED.hi + 1:
         return Known(np.asarray(steps * scale, np.float32))
     return Known(steps.astype(np.min_scalar_type(-Range.of(steps).magnitude - 1)), scale)
@@ -114,7 +117,7 @@ def trunc(node: Node) -> Tensor:
 @converts("MultiThreshold", domains=QONNX)
 def multi_threshold(node: Node) -> Tensor:
     x, table = node.tensor(0), node.constant(1)
-    if table.ndim != 2:
+    if table.ndim != 2 or not table.size:
         raise ValueError("its thresholds are not a matrix")
     rank = len(shape(x))
     layout = node.attributes.get("data_layout") or {3: "NWC"}.get(rank, "NC")
@@ -122,7 +125,7 @@ def multi_threshold(node: Node) -> Tensor:
     thresholds = np.stack([along(column, axis, rank) for column in table.T])
     scale, bias = node.attributes.get("out_scale", 1.0), node.attributes.get("out_bias", 0.0)
     if isinstance(x, Known):
-        return scaled(scale * np.sum([x.as_onnx >= step for step in thresholds], axis=0) + bias, np.ones(()))
+        return scaled(scale * np.asarray(sum(x.as_onnx >= step for step in thresholds)) + bias, np.ones(()))
     return node.dequantize(count(node, x, thresholds), scale, bias)
 
 
@@ -131,6 +134,8 @@ def quant_average_pool(node: Node) -> Tensor:
     kernel, stride = node.attributes["kernel"], node.attributes["stride"]
     if len(shape(node.value())) != 4:
         raise Unsupported("it is not 2-D")
+    if not 1 <= node.attributes["ibits"] <= 48:
+        raise ValueError(f"{node.attributes['ibits']} is not a bit width from 1 to 48")
     shift = max(((2 ** node.attributes["ibits"] - 1) * kernel**2).bit_length() - node.attributes["obits"], 0)
 
     def layer(x: SSAValue) -> SSAValue:

@@ -1,5 +1,6 @@
 """Sums, means and extremes over any axes, and the places of the extremes."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -53,7 +54,7 @@ def _channel_axis(rank: int, axes: list[int]) -> int:
 
 
 @converts("GlobalAveragePool", "GlobalMaxPool", "ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin")
-def reduce(node: Node) -> Tensor:
+def reduce(node: Node) -> SSAValue:
     sizes, axes = shape(node.value()), read_axes(node)
     if not axes:
         return node.value()
@@ -71,6 +72,16 @@ def reduce(node: Node) -> Tensor:
         y = reduce_rows(node, y, kind)
     y = node.transpose(node.affine(y, sign / count), np.argsort(order).tolist())
     return y if node.attributes.get("keepdims", 1) else node.reshape(y, np.delete(sizes, axes).tolist())
+
+
+@converts("ReduceL1", "ReduceL2", "ReduceSumSquare")
+def reduce_sizes(node: Node) -> Tensor:
+    x = node.value()
+    sizes = (
+        node.emit(qnn.LeakyReluOp.of([x], x.type, slope=-1.0)) if node.op_type == "ReduceL1" else node.multiply(x, x)
+    )
+    total = reduce(replace(node, op_type="ReduceSum", inputs=[sizes, *node.inputs[1:]]))
+    return node.apply(total, "sqrt") if node.op_type == "ReduceL2" else total
 
 
 def _top(node: Node, x: SSAValue, axis: int, count: int, indices: bool) -> SSAValue:

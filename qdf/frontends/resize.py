@@ -6,6 +6,7 @@ from math import floor
 import numpy as np
 from xdsl.ir import SSAValue
 
+from qdf.frontends.limits import require_axis
 from qdf.frontends.node import FLOATS, Node, Tensor, Unsupported, along, converts, shape
 from qdf.hardware.integers import Array
 from qdf.hardware.window import PADDING
@@ -79,6 +80,7 @@ def resize(node: Node) -> Tensor:
             raise Unsupported("it is empty or antialiased")
         if scale == 1 and (start, end) == (0, 1):
             continue
+        require_axis(count)
         places = _places(mode, size, scale, count, (start, end))
         outside = crops & ((places < -TIE) | (places > size - 1 + TIE))
         if nearest:

@@ -12,6 +12,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from qdf.frontends.layers import channels_last, contract, planar, read_window
+from qdf.frontends.limits import MOST_PHASES, require, require_axis
 from qdf.frontends.movement import concatenate
 from qdf.frontends.node import Known, Node, Tensor, converts, shape
 from qdf.hardware.integers import Array, ceil_div
@@ -65,6 +66,8 @@ def transposed_convolution(node: Node) -> Tensor:
         weights = _read_weights(node, groups)
         window, channels = read_window(node, image, shape(weights)[1:3]), shape(weights)[0]
         (first, sizes), strides = _read_crop(node, window, image), window.strides
+        require(prod(strides), MOST_PHASES, "phases")
+        require_axis(max(sizes))
         # From a multiple of the stride on, the phases of such a kernel all have one window.
         alike = groups == 1 and window.dilations == (1, 1) and not np.mod(window.kernel, strides).any()
         skipped = [first[a] % strides[a] if alike else 0 for a in (0, 1)]

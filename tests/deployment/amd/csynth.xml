@@ -1,0 +1,9 @@
+<profile>
+  <PerformanceEstimates>
+    <SummaryOfTimingAnalysis><unit>ns</unit><EstimatedClockPeriod>3.612</EstimatedClockPeriod></SummaryOfTimingAnalysis>
+  </PerformanceEstimates>
+  <AreaEstimates>
+    <Resources><BRAM_18K>4</BRAM_18K><DSP>9</DSP><FF>2100</FF><LUT>3400</LUT><URAM>0</URAM></Resources>
+    <AvailableResources><BRAM_18K>288</BRAM_18K><DSP>1248</DSP><FF>234240</FF><LUT>117120</LUT><URAM>64</URAM></AvailableResources>
+  </AreaEstimates>
+</profile>

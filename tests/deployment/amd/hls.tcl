@@ -1,0 +1,24 @@
+# Vitis HLS. Synthesis writes an empty module, with the ports that the top function's arguments imply.
+
+command open_project {-reset} name { array set rec [list hls $name files {}] }
+command set_top {} function { set rec(top) $function }
+command open_solution {-reset -flow_target=} name { set rec(solution) $rec(hls)/$name }
+command set_part {} part { need {[string match xc* $part]} "no part $part" }
+command csim_design {} {} {
+    set bench [slurp [lsearch -inline $rec(files) *_testbench.cpp]]
+    foreach {- data} [regexp -all -inline {"(\w+\.dat)"} $bench] { need {[lsearch $rec(files) */$data] >= 0} "the project lacks $data" }
+}
+command csynth_design {} {} {
+    set text [slurp [lindex $rec(files) 0]]
+    need {[string match "*void $rec(top)(*" $text]} "no function $rec(top)"
+    set ports {{input wire ap_clk} {input wire ap_rst_n}}
+    foreach {- way bits port} [regexp -all -inline {(Input|Output)<(\d+)>>& (\w+)} $text] {
+        lassign [expr {$way eq "Input" ? "input output" : "output input"}] toward back
+        lappend ports "$toward wire \[[expr {$bits - 1}]:0\] ${port}_TDATA" "$toward wire ${port}_TVALID" "$back wire ${port}_TREADY"
+        if {$way eq "Output"} { lappend ports "output wire ${port}_TLAST" }
+    }
+    spill $rec(solution)/syn/verilog/$rec(top).v "\nmodule $rec(top) (\n[join $ports ,\n]\n);\nendmodule"
+    spill $rec(solution)/syn/report/csynth.xml [slurp $rec(home)/csynth.xml]
+}
+command cosim_design {} {} { need {[file exists $rec(solution)/syn]} "nothing is synthesized" }
+command export_design {-format= -rtl= -output=} {} { cosim_design; spill $o(-output) ip }

@@ -1,0 +1,48 @@
+"""Small designs, and the stand-ins for AMD's tools."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from networks import Network
+
+from qdf.frontends.inputs import Inputs
+from qdf.options import Options
+from qdf.tools.build import build
+
+AMD = Path(__file__).parent / "amd"
+
+
+def use_stand_ins(monkeypatch):
+    monkeypatch.setenv("PATH", f"{AMD}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("SETUP_SLACK", "0.412")
+    monkeypatch.setenv("HOLD_SLACK", "0.010")
+
+
+def branched(seed=0):
+    """Two inputs and two outputs, and a host op between two partitions."""
+    net = Network(seed)
+    x = net.quant(net.input(1, 3, 3, 5), 0.02, 8)
+    z = net.quant(net.input(1, 4, 3, 5, name="z"), 0.3, 3)
+    wide = net.Conv(x, net.weights(4, 3, 1, 1), name="wide")
+    mixed = net.quant(net.Asinh(net.Conv(z, net.weights(2, 4, 1, 1))), 0.11, 5)
+    return net.model(wide, net.Softmax(net.Gemm(net.Flatten(mixed), net.weights(3, 30), transB=1)))
+
+
+def random_frames(model, count):
+    rng = np.random.default_rng(count)
+    shapes = {port.name: [dim.dim_value for dim in port.type.tensor_type.shape.dim] for port in model.graph.input}
+    return {name: rng.normal(size=(count, *shape[1:])).astype("f4") for name, shape in shapes.items()}
+
+
+def built(folder, model, inputs=None, **options):
+    source = folder.parent / f"{folder.name}.onnx"
+    source.write_bytes(model.SerializeToString())
+    build(source, folder, inputs or Inputs(), Options(**{"fps": 1e6} | options))
+    return folder
+
+
+def assert_identical(got, expected):
+    assert list(got) == list(expected)
+    for name, array in expected.items():
+        np.testing.assert_array_equal(got[name], array, strict=True)

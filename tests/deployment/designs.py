@@ -1,13 +1,20 @@
 """Small designs, and the stand-ins for AMD's tools."""
 
+import json
 import os
 from pathlib import Path
 
 import numpy as np
 from networks import Network
 
+from qdf.backends import cpu
+from qdf.backends.folder import DESIGN, Folder
+from qdf.backends.ports import ports_of
+from qdf.dialects.core import graph_of
+from qdf.dialects.interpreter import evaluate
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
+from qdf.runtime.channels import Channel
 from qdf.tools.build import build
 
 AMD = Path(__file__).parent / "amd"
@@ -40,6 +47,20 @@ def built(folder, model, inputs=None, **options):
     source.write_bytes(model.SerializeToString())
     build(source, folder, inputs or Inputs(), Options(**{"fps": 1e6} | options))
     return folder
+
+
+def at_the_ports(design, frames):
+    """The outputs of `qdf run`, and each port's channel and integers."""
+    graph, seen = graph_of(Folder(design).module(DESIGN)), {}
+
+    def watch(op, operands):
+        results = evaluate(op, operands)
+        seen.update(zip([*op.operands, *op.results], [*operands, *results], strict=True))
+        return results
+
+    outputs = cpu.run(graph, frames, watch)
+    channels = [Channel(**c) for c in json.loads(next(design.glob("*_driver/program.json")).read_bytes())["channels"]]
+    return outputs, {c.name: (c, seen[port.outside]) for c, port in zip(channels, ports_of(graph), strict=False)}
 
 
 def assert_identical(got, expected):

@@ -9,19 +9,16 @@ import numpy as np
 import pytest
 from networks import Network
 
-from deployment.designs import assert_identical, branched, built, random_frames
+from deployment.designs import assert_identical, at_the_ports, branched, built, random_frames
 from qdf.backends import cpu
 from qdf.backends.driver.python import host_program
 from qdf.backends.folder import DESIGN, Folder
-from qdf.backends.ports import ports_of
 from qdf.dialects import core, qnn
 from qdf.dialects.core import DeviceOp, graph_of
 from qdf.dialects.host import Portable
-from qdf.dialects.interpreter import evaluate
 from qdf.errors import QdfError
 from qdf.frontends.importer import import_model
 from qdf.frontends.inputs import Format, Inputs
-from qdf.runtime.channels import Channel
 from qdf.runtime.program import DEVICE, FUNCTIONS, Program
 
 
@@ -75,20 +72,6 @@ def compiled(design, *functions):
     subprocess.run(["gcc", *flags.split(), "-xc", "-", "-o", "h.so"], input=source, text=True, cwd=design, check=True)
     library = ctypes.CDLL(design / "h.so")
     return [ctypes.c_void_p.in_dll(library, name).value for name in functions]
-
-
-def at_the_ports(design, frames):
-    """The outputs of `qdf run`, and each port's channel and integers."""
-    graph, seen = graph_of(Folder(design).module(DESIGN)), {}
-
-    def watch(op, operands):
-        results = evaluate(op, operands)
-        seen.update(zip([*op.operands, *op.results], [*operands, *results], strict=True))
-        return results
-
-    outputs = cpu.run(graph, frames, watch)
-    channels = [Channel(**c) for c in json.loads((design / "qdf_driver/program.json").read_bytes())["channels"]]
-    return outputs, {c.name: (c, seen[port.outside]) for c, port in zip(channels, ports_of(graph), strict=True)}
 
 
 def rounding(mode):

@@ -1,0 +1,66 @@
+"""Runs inside the simulator, where neither qdf nor xDSL can be imported. It saves what it gets, for test_board.py."""
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import cocotb
+import numpy as np
+import pynq
+import pytest
+from cocotb.task import bridge
+from hardware import Hardware
+
+sys.modules.update(qdf=None, xdsl=None, onnx=None)
+BUSES = json.loads(Path("buses.json").read_text())
+FRAMES = dict(np.load("frames.npz"))
+
+
+@cocotb.test(timeout_time=100_000)
+async def top(dut):
+    """Sends each input's beats, and saves each output's packets, which tlast ends."""
+    hardware, sent = Hardware(dut, "top", BUSES["top"]), np.load("sent.npz")
+    await hardware.power_up()
+    for port, frames in sent.items():
+        for frame in frames:
+            await hardware.streams[port].send(frame.tobytes())
+    outputs = {port: sink for port, sink in hardware.streams.items() if port not in sent}
+    np.savez("top.npz", **{p: [list((await sink.recv()).tdata) for _ in FRAMES["x"]] for p, sink in outputs.items()})
+
+
+@cocotb.test()
+@cocotb.parametrize(name=["zynq", "alveo"])
+async def driver(dut, name):
+    sys.path.insert(0, f"{name} package")
+    hardware = Hardware(dut, name, BUSES[name])
+    await hardware.power_up()
+    await bridge(use)(import_module(f"{name}_driver"), name, hardware)
+
+
+def use(driver, name, hardware):
+    driver.Accelerator.patience = 120
+    accelerator = driver.Accelerator()
+    np.savez(f"{name}.whole.npz", **accelerator.execute(FRAMES))
+    Path(f"{name}.transfers.json").write_text(json.dumps(pynq.transfers))
+    Path(f"{name}.rate.json").write_text(json.dumps(accelerator.throughput_test(2)))
+
+    # A second program finds the hardware as the first left it, and a transfer now holds only three frames.
+    frame_bytes = sum(c.frame_bytes for c in accelerator.channels.values() if c.name != "s_axis_weights")
+    driver.runtime.accelerator.MOST_BYTES = 4 * frame_bytes - 1
+    hardware.free_all()
+    accelerator = driver.Accelerator()
+    assert accelerator.batch == 3
+    np.savez(f"{name}.split.npz", **accelerator.execute({key: x[:4] for key, x in FRAMES.items()}))
+
+    for wrong, message in (({"x": FRAMES["x"]}, 'no array for the input "z"'), (FRAMES["x"], "need their names")):
+        with pytest.raises(driver.QdfError, match=message):
+            accelerator.execute(wrong)
+    with pytest.raises(driver.QdfError, match="no bitfile at"):
+        driver.Accelerator("missing.bit")
+
+    # Every access to memory now fails.
+    hardware.free_all()
+    accelerator.patience = 0.3
+    with pytest.raises(driver.QdfError, match="did not finish"):
+        accelerator.throughput_test(1)

@@ -39,7 +39,7 @@ async def driver(dut, name):
 
 
 def use(driver, name, hardware):
-    driver.Accelerator.patience = 120
+    driver.Accelerator.patience = 20
     accelerator = driver.Accelerator()
     np.savez(f"{name}.whole.npz", **accelerator.execute(FRAMES))
     Path(f"{name}.transfers.json").write_text(json.dumps(pynq.transfers))

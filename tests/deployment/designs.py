@@ -29,9 +29,9 @@ def use_stand_ins(monkeypatch):
 def branched(seed=0):
     """Two inputs and two outputs, and a host op between two partitions."""
     net = Network(seed)
-    x = net.quant(net.input(1, 3, 3, 5), 0.02, 8)
+    x = net.quant(net.input(1, 3, 12, 13), 0.02, 8)
     z = net.quant(net.input(1, 4, 3, 5, name="z"), 0.3, 3)
-    wide = net.Conv(x, net.weights(4, 3, 1, 1), name="wide")
+    wide = net.Conv(x, net.weights(6, 3, 1, 1), name="wide")
     mixed = net.quant(net.Asinh(net.Conv(z, net.weights(2, 4, 1, 1))), 0.11, 5)
     return net.model(wide, net.Softmax(net.Gemm(net.Flatten(mixed), net.weights(3, 30), transB=1)))
 

@@ -16,7 +16,7 @@ from qdf.tools.implement import implement
 from qdf.tools.package import package
 
 FRAMES = random_frames(branched(), 7)
-DESIGNS = {"zynq": {"part": "pynq-z1", "fps": 1e7}, "alveo": {"part": "u50", "fps": 1e7}}
+DESIGNS = {"zynq": {"part": "pynq-z1", "fps": 1e6}, "alveo": {"part": "u50", "fps": 1e6}}
 
 
 def instance(prefix, source):
@@ -73,5 +73,5 @@ def test_independent_axi_models_drive_the_top_and_the_packaged_driver_gives_what
         assert rate["fps"] == 2 / rate["seconds"] > 0
     whole_batches = [[port, 7 * channel.frame_bytes] for port, (channel, _) in ports.items()]
     assert sorted(json.loads((tmp_path / "zynq.transfers.json").read_text())) == sorted(whole_batches)
-    # Beats are narrower than a word, as wide, and wider.
+    # Some beats are narrower than a word, and some wider.
     assert {np.sign(channel.slot_bytes - 8) for channel, _ in ports.values()} >= {-1, 1}

@@ -59,8 +59,8 @@ def use(driver, name, hardware):
     with pytest.raises(driver.QdfError, match="no bitfile at"):
         driver.Accelerator("missing.bit")
 
-    # Every access to memory now fails.
-    hardware.free_all()
-    accelerator.patience = 0.3
-    with pytest.raises(driver.QdfError, match="did not finish"):
-        accelerator.throughput_test(1)
+    if any(bus.startswith("m_axi_") for bus in BUSES[name]):
+        hardware.free_all()  # so every access to memory fails
+        accelerator.patience = 0.3
+        with pytest.raises(driver.QdfError, match="did not finish"):
+            accelerator.throughput_test(1)

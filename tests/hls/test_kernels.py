@@ -50,7 +50,7 @@ def test_those_designs_use_every_kernel():
 
 
 @pytest.mark.parametrize("kind", [RandomNetwork, RandomGraph])
-@pytest.mark.parametrize("seed", seeds("100:102"))
+@pytest.mark.parametrize("seed", seeds("200:202"))
 def test_random_networks(kind, seed, tmp_path, no_allowance):
     design = graph_of(Folder(build_at_a_random_rate(kind, seed, tmp_path)[0]).module(DESIGN))
     assert_exact_with_no_bubbles(design, tmp_path / "hls", structural=seed % 4 == 3)

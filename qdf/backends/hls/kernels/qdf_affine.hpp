@@ -1,6 +1,7 @@
 // Gives (sum(multiplier * x >> drop) + bias) >> SHIFT, clamped to [LOW, HIGH], for an x from each input.
 //
-// With TIES_TO_EVEN, an odd result loses one if the shift discards only zeros. A row of the tables serves BEATS_PER_ROW.
+// With TIES_TO_EVEN, an odd result loses one if the shift discards only zeros. A row of the tables serves
+// BEATS_PER_ROW beats.
 #pragma once
 
 #include "qdf_rom.hpp"

@@ -20,7 +20,8 @@ void combine(hls::stream<In>& in, hls::stream<Out>& out) {
   Out y;
   for (int lane = 0; lane < Out::LANES; lane++) {
     y.lanes[lane] = x[lane];
-    for (int tap = 1; tap < In::LANES / Out::LANES; tap++) y.lanes[lane] = reduced<C>(y[lane], x[tap * Out::LANES + lane]);
+    for (int tap = 1; tap < In::LANES / Out::LANES; tap++)
+      y.lanes[lane] = reduced<C>(y[lane], x[tap * Out::LANES + lane]);
   }
   out.write(y);
 }

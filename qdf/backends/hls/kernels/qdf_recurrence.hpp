@@ -1,6 +1,6 @@
 // Gives floor(sqrt(x * 2^SHIFT)) if ROOT, and floor(2^SHIFT / x) if not, for x = max(input, LEAST). It must fit BITS.
 //
-// Each round finds one bit. STAGES units each do ROUNDS rounds and then hand on together, so it takes a beat in ROUNDS.
+// Each round finds one bit. Each of STAGES units does ROUNDS rounds and then hands on, so it takes a beat in ROUNDS.
 #pragma once
 
 #include "qdf_task.hpp"
@@ -43,21 +43,24 @@ void recurrence(hls::stream<In>& in, hls::stream<Out>& out) {
   static bool busy[C::STAGES];
 #pragma HLS array_partition variable=busy type=complete
 #pragma HLS reset variable=busy
-  static Counter<C::ROUNDS> round;
-#pragma HLS reset variable=round
+  static Counter<C::ROUNDS> rounds[C::STAGES];
+#pragma HLS array_partition variable=rounds type=complete
+#pragma HLS reset variable=rounds
 
   if (stalls(out)) return;
-  if (round.first()) {
-    for (int unit = C::STAGES - 1; unit > 0; unit--) units[unit] = units[unit - 1], busy[unit] = busy[unit - 1];
-    busy[0] = !in.empty();
-    if (busy[0]) units[0].start(in.read()[0]);
-  }
-  for (int unit = 0; unit < C::STAGES; unit++)
-    if (busy[unit] && unit * C::ROUNDS + round.index() < C::BITS) units[unit].find_bit();
-  if (round.next() && busy[C::STAGES - 1]) {
-    Out y;
-    y.lanes[0] = int64_t(units[C::STAGES - 1].found);
-    out.write(y);
+  if (!busy[0] && !in.empty()) units[0].start(in.read()[0]), busy[0] = true;
+  for (int unit = C::STAGES - 1; unit >= 0; unit--) {
+    if (!busy[unit]) continue;
+    if (unit * C::ROUNDS + rounds[unit].index() < C::BITS) units[unit].find_bit();
+    if (!rounds[unit].next()) continue;
+    busy[unit] = false;
+    if (unit + 1 < C::STAGES) {
+      units[unit + 1] = units[unit], busy[unit + 1] = true;
+    } else {
+      Out y;
+      y.lanes[0] = int64_t(units[unit].found);
+      out.write(y);
+    }
   }
 }
 

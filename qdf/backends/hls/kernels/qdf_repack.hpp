@@ -55,7 +55,8 @@ void narrow(hls::stream<In>& in, hls::stream<Out>& out) {
     for (int lane = 0; lane < In::LANES; lane++) held[lane] = x[lane];
   }
   Out y;
-  for (int lane = 0; lane < Out::LANES; lane++) y.lanes[lane] = held[part.place(lane) < In::LANES ? part.place(lane) : 0];
+  for (int lane = 0; lane < Out::LANES; lane++)
+    y.lanes[lane] = held[part.place(lane) < In::LANES ? part.place(lane) : 0];
   part.next();
   out.write(y);
 }

@@ -2,8 +2,8 @@
 //
 // Places are counted in beats from the start of the stream. A window of SPAN places starts at FIRST_WINDOW, and the
 // stream may run ROOM beats past its start. Each step gives TAPS taps, which lie `Offsets` past the read address, each
-// from a copy of the buffer. It then makes the move that the walk names: the address goes `Jumps` places round the ring,
-// and the window goes `Advances` along the stream.
+// from a copy of the buffer. It then makes the move that the walk names: the address goes `Jumps` places round the
+// ring, and the window goes `Advances` along the stream.
 //
 // The buffer fills even while the output is full, since the depths of the streams around it count on that.
 #pragma once

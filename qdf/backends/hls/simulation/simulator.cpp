@@ -1,4 +1,4 @@
-// Streams frames through one partition of qdf_top. Each call of the top gives every task one step, so they run side by side.
+// Streams frames through one partition of qdf_top. A call of the top gives every task one step.
 //
 //   simulator FOLDER FRAMES MODE (PORT BYTES BEATS)...
 //

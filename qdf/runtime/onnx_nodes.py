@@ -21,7 +21,7 @@ def _stacked(frames: Sequence[Array]) -> Array:
     """Frames of unequal shapes are held as a vector of objects."""
     if len({frame.shape for frame in frames}) == 1:
         return np.stack(frames).astype(float)
-    return np.fromiter(frames, object)
+    return np.array([*frames, None], object)[:-1]  # the None stops NumPy from merging their leading axes
 
 
 def run_onnx(model: bytes, inputs: Sequence[Array], what: str) -> list[Array]:

@@ -12,7 +12,7 @@ from qdf.errors import QdfError
 from qdf.hardware.integers import Array
 from qdf.runtime.boards import Alveo, Zynq
 from qdf.runtime.channels import LOAD_PORT, Channel
-from qdf.runtime.program import CONSTANTS, PROGRAM, Program
+from qdf.runtime.program import CONSTANTS, FORMAT_VERSION, PROGRAM, Program
 
 BITFILES = "bitfile"
 MOST_BYTES = 2**26 - 1
@@ -29,9 +29,7 @@ class Accelerator:
     """Seconds to wait for a batch, beyond ten times what it should take."""
 
     def __init__(self, bitfile: str | Path | None = None, card: int = 0) -> None:
-        self.facts = facts = json.loads((PACKAGE / PROGRAM).read_bytes())
-        with np.load(PACKAGE / CONSTANTS) as constants:
-            self.program = Program(facts, constants, self._partition)
+        self.facts = facts = _facts(PACKAGE)
         self.channels = {fields["name"]: Channel(**fields) for fields in facts["channels"]}
         self.buffers: dict[str, tuple[int, Any]] = {}
         self.dram: dict[str, Any] = {}
@@ -46,7 +44,7 @@ class Accelerator:
         if not bitfile.is_file():
             raise QdfError(f"there is no bitfile at {bitfile}", "make one with qdf implement, or pass its path")
         self.board = kind(bitfile, facts["kernel"], facts["arguments"], card)
-        self.load_weights()
+        self.load_weights(PACKAGE.parent)
 
     def execute(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         """Takes and returns what `qdf run` does: real values under the ONNX names, frames along the batch axis."""
@@ -69,11 +67,18 @@ class Accelerator:
                 moved += count * sum(channel.frame_bytes for channel in channels)
         return {"frames": frames, "seconds": seconds, "fps": frames / seconds, "bytes_per_second": moved / seconds}
 
-    def load_weights(self, folder: str | Path | None = None) -> None:
-        """Resets the accelerator, and gives it the weights of `folder`/weights that are not in the bitfile."""
-        files = {}
+    def load_weights(self, folder: str | Path) -> None:
+        """Resets the accelerator, and takes the weights of a build folder or a package, and its host stages' scales."""
+        package, files = Path(folder, PACKAGE.name), {}
+        facts = _facts(package)
+        if any(facts[key] != self.facts[key] for key in ("channels", "arguments", "weights")):
+            raise QdfError(f"{folder} is a design for another bitfile", "build it with --same-as")
+        if not facts["weights"] and package.resolve() != PACKAGE.resolve():
+            raise QdfError("this design's weights are in its bitfile", "build it with --reloadable")
+        with np.load(package / CONSTANTS) as constants:
+            program = Program(facts, constants, self._partition)
         for kind, (name, size) in self.facts["weights"].items():
-            path = Path(folder or PACKAGE.parent, name)
+            path = Path(folder, name)
             if not path.is_file() or path.stat().st_size != size:
                 raise QdfError(f"{path} is missing, or is not this design's {size:,} bytes of weights")
             files[kind] = np.fromfile(path, np.uint8)
@@ -83,6 +88,7 @@ class Accelerator:
             self.board.write(self.dram[addresses[0]], files["dram"])
         loaded = {LOAD_PORT: self.channels[LOAD_PORT].to_memory(files["load"][None])} if "load" in files else {}
         self._transfer([self.channels[name] for name in loaded], 1, loaded, restart=True)
+        self.program = program
 
     def _partition(self, *operands: Array, partition: int) -> list[Array]:
         channels = [self.channels[name] for name in self.facts["partitions"][partition]]
@@ -114,3 +120,13 @@ class Accelerator:
             self.buffers.pop(argument, None)
             self.buffers[argument] = size, self.board.allocate(argument, size)
         return self.buffers[argument][1]
+
+
+def _facts(package: Path) -> dict[str, Any]:
+    try:
+        facts = json.loads((package / PROGRAM).read_bytes())
+    except (OSError, ValueError) as problem:
+        raise QdfError(f"{package / PROGRAM} cannot be read: {problem}", "make it with qdf package") from problem
+    if facts["format_version"] != FORMAT_VERSION:
+        raise QdfError(f"{package} is of version {facts['format_version']}", "use the driver that is in it")
+    return facts

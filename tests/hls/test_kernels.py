@@ -1,12 +1,11 @@
-"""Every kernel against the CPU engine. QDF_SEEDS=START:STOP runs a longer campaign of random networks."""
+"""Every kernel against the CPU engine."""
 
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from random_graphs import RandomGraph
-from random_networks import RandomNetwork
-from test_random_networks import build_at_a_random_rate, seeds
+from test_random_networks import build_at_its_rate, campaign
 
 from qdf.backends.folder import DESIGN, Folder
 from qdf.backends.hls import dataflow
@@ -19,27 +18,23 @@ from qdf.tools.hls_simulator import HlsSimulator
 from .designs import BUDGETS, LAYERS, MOVES, NORM, WIDE, folded, random_frames, written
 
 
-@pytest.fixture
-def no_allowance(monkeypatch):
-    """The computed depths alone, which suffice only if the kernels read and write as their schedules say."""
-    monkeypatch.setattr(dataflow, "LEAST_DEPTH", 2)
-    monkeypatch.setattr(dataflow, "TASK_LATENCY", 0)
-
-
 def assert_exact_with_no_bubbles(design, path, structural):
-    (device,), folder = design.devices, written(design, path)
+    """With the computed depths alone, which suffice only if the kernels read and write as their schedules say."""
+    with patch.multiple(dataflow, LEAST_DEPTH=2, TASK_LATENCY=0):
+        folder = written(design, path)
 
-    def calls(count, mode):
+    def calls(device, count, mode):
         frames, simulator = random_frames(device, count), HlsSimulator(folder, design, mode, structural)
         np.testing.assert_equal(simulator(device, frames), interpret(device, frames))
         return simulator.calls
 
-    calls(6, "stall")
-    assert calls(12, "plain") - calls(8, "plain") <= 4 * qstream.timetable(device)[0].period
+    for device in design.devices:
+        calls(device, 6, "stall")
+        assert calls(device, 12, "plain") - calls(device, 8, "plain") <= 4 * qstream.timetable(device)[0].period
 
 
 @pytest.mark.parametrize("text", [NORM, MOVES, LAYERS, WIDE], ids=["norm", "moves", "layers", "wide"])
-def test_each_kernel_as_it_is_synthesized(text, tmp_path, no_allowance):
+def test_each_kernel_as_it_is_synthesized(text, tmp_path):
     assert_exact_with_no_bubbles(folded(text), tmp_path, structural=True)
 
 
@@ -49,8 +44,8 @@ def test_those_designs_use_every_kernel():
     assert {task.kernel.function for text in BUDGETS for task in dataflow.Dataflow(folded(text)).tasks} == library
 
 
-@pytest.mark.parametrize("kind", [RandomNetwork, RandomGraph])
-@pytest.mark.parametrize("seed", seeds("200:202"))
-def test_random_networks(kind, seed, tmp_path, no_allowance):
-    design = graph_of(Folder(build_at_a_random_rate(kind, seed, tmp_path)[0]).module(DESIGN))
-    assert_exact_with_no_bubbles(design, tmp_path / "hls", structural=seed % 4 == 3)
+@campaign(4)
+def test_random_networks(tmp_path_factory, case):
+    built, _ = build_at_its_rate(case, tmp_path_factory.mktemp("built"), "hls")
+    design = graph_of(Folder(built).module(DESIGN))
+    assert_exact_with_no_bubbles(design, tmp_path_factory.mktemp("bare"), structural=case.seed % 4 == 3)

@@ -117,6 +117,12 @@ def test_the_same_design_gives_the_same_files_and_two_names_share_none():
 
 def test_weights_that_must_be_loaded_are_refused():
     design = folded(LAYERS)
-    next(op for op in design.walk() if isinstance(op, ConvOp)).memory = ValueAttr("dram")
-    with pytest.raises(QdfError, match='the weights of /block/conv are in "dram" memory'):
+    next(op for op in design.walk() if isinstance(op, ConvOp)).memory = ValueAttr("ultra")
+    with pytest.raises(QdfError, match='the weights of /block/conv are in "ultra" memory'):
         emit(design, Options())
+
+
+@pytest.mark.parametrize("option", ["video", "reloadable"])
+def test_ports_that_only_the_verilog_has_are_refused(option):
+    with pytest.raises(QdfError, match=f"no port for --{option}\n  help: use --backend verilog"):
+        emit(folded(LAYERS), Options(**{option: 1}))

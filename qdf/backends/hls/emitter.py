@@ -28,6 +28,9 @@ def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
     """The files, by their paths in the build folder."""
     if not graph.devices:
         raise QdfError("the graph has no hardware partition", "run qdf-partition first")
+    for option, asked in ("--video", options.video is not None), ("--reloadable", options.reloadable):
+        if asked:
+            raise QdfError(f"the HLS backend has no port for {option}", "use --backend verilog")
     name, flow = options.name, Dataflow(graph)
     facts = {"name": name, "ports": flow.ports, "tasks": flow.tasks, "channels": flow.channels}
     facts |= testbench.limits(graph)

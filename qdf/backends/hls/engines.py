@@ -10,6 +10,7 @@ from qdf.backends.verilog.engines import _in_order_of_use, _require_depth
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
+from qdf.hardware.memories import MEMORIES
 
 Stages = Iterator[tuple[Kernel, Beat]]
 """Kernels in a row, each with the beats of its output. With no kernels at all, the stream goes on as it is."""
@@ -25,10 +26,10 @@ def _result(op: qstream.EngineOp) -> Beat:
 
 
 @kernels.register
-def _conv(op: qstream.ConvOp) -> Stages:
-    if op.memory.data not in ("logic", "block"):
+def _conv(op: qstream.ContractingOp) -> Stages:
+    if op.engine.memory not in MEMORIES:
         raise QdfError(
-            f'the weights of {layer_of(op)} are in "{op.memory.data}" memory, which the HLS backend cannot load',
+            f'the weights of {layer_of(op)} are in "{op.engine.memory}" memory, which the HLS backend cannot load',
             "use --backend verilog, or a part whose block RAM holds the weights",
         )
     yield from _ring(op, op.fill.data)
@@ -81,7 +82,7 @@ def _recurrence(op: qstream.RecurrenceOp) -> Stages:
 
 @kernels.register
 def _wires(op: qstream.ReshapeOp | qstream.CarryOp) -> Stages:
-    """A FIFO is the depth of its stream."""
+    """A FIFO is the depth of its stream, and the C++ has no floorplan whose dies a stream could cross."""
     yield from ()
 
 

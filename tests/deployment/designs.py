@@ -9,9 +9,9 @@ from networks import Network
 
 from qdf.backends import cpu
 from qdf.backends.folder import DESIGN, Folder
-from qdf.backends.ports import ports_of
 from qdf.dialects.core import graph_of
 from qdf.dialects.interpreter import evaluate
+from qdf.dialects.ports import ports_of
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
 from qdf.runtime.channels import Channel
@@ -26,14 +26,22 @@ def use_stand_ins(monkeypatch):
     monkeypatch.setenv("HOLD_SLACK", "0.010")
 
 
-def branched(seed=0):
+def branched(seed=0, host_op=True):
     """Two inputs and two outputs, and a host op between two partitions."""
     net = Network(seed)
     x = net.quant(net.input(1, 3, 12, 13), 0.02, 8)
     z = net.quant(net.input(1, 4, 3, 5, name="z"), 0.3, 3)
     wide = net.Conv(x, net.weights(6, 3, 1, 1), name="wide")
-    mixed = net.quant(net.Asinh(net.Conv(z, net.weights(2, 4, 1, 1))), 0.11, 5)
-    return net.model(wide, net.Softmax(net.Gemm(net.Flatten(mixed), net.weights(3, 30), transB=1)))
+    mixed = net.Conv(z, net.weights(2, 4, 1, 1), name="mix")
+    mixed = net.quant(net.Asinh(mixed) if host_op else mixed, 0.3, 3)
+    scores = net.Gemm(net.Flatten(mixed), net.weights(3, 30), net.rng.normal(size=3), transB=1, name="dense")
+    return net.model(wide, net.Softmax(scores))
+
+
+def loaded(folder):
+    """Options that put the weights of `branched` behind the load port, and two layers' in DRAM."""
+    (folder / "pins.toml").write_text('layers.mix.conv.memory = "dram"\nlayers.dense.conv.memory = "dram"\n')
+    return {"reloadable": True, "folding": str(folder / "pins.toml")}
 
 
 def random_frames(model, count):
@@ -42,10 +50,10 @@ def random_frames(model, count):
     return {name: rng.normal(size=(count, *shape[1:])).astype("f4") for name, shape in shapes.items()}
 
 
-def built(folder, model, inputs=None, **options):
+def built(folder, model, inputs=None, same_as=None, **options):
     source = folder.parent / f"{folder.name}.onnx"
     source.write_bytes(model.SerializeToString())
-    build(source, folder, inputs or Inputs(), Options(**{"fps": 1e6} | options))
+    build(source, folder, inputs or Inputs(), Options(**{"fps": 1e6} | options), same_as=same_as)
     return folder
 
 

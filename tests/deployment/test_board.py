@@ -9,14 +9,15 @@ import numpy as np
 from cocotb_tools import config
 from cocotb_tools.runner import get_runner
 
-from deployment.designs import assert_identical, at_the_ports, branched, built, random_frames, use_stand_ins
+from deployment.designs import assert_identical, at_the_ports, branched, built, loaded, random_frames, use_stand_ins
 from qdf.runtime.beats import pack
 from qdf.tools import toolchain
 from qdf.tools.implement import implement
 from qdf.tools.package import package
+from qdf.tools.run import run_on_cpu
 
 FRAMES = random_frames(branched(), 7)
-DESIGNS = {"zynq": {"part": "pynq-z1", "fps": 1e6}, "alveo": {"part": "u50", "fps": 1e6}}
+BOARDS = {"zynq": "pynq-z1", "alveo": "u50"}
 
 
 def instance(prefix, source):
@@ -51,10 +52,13 @@ def simulate(work, modules):
 def test_independent_axi_models_drive_the_top_and_the_packaged_driver_gives_what_qdf_run_does(tmp_path, monkeypatch):
     use_stand_ins(monkeypatch)
     monkeypatch.syspath_prepend(Path(__file__).parent / "board")
-    for name, options in DESIGNS.items():
-        design = built(tmp_path / name, branched(), name=name, **options)
+    designs = [built(tmp_path / "camera", branched(host_op=False), name="camera", part="kv260", video=0.9)]
+    for name, board in BOARDS.items():
+        designs.append(built(tmp_path / name, branched(), name=name, part=board, **loaded(tmp_path)))
+        built(tmp_path / f"{name} retrained", branched(seed=1), same_as=designs[-1], name=name, part=board)
+    for design in designs:
         list(implement(design, ["bitfile"], None, lambda step, line: None))
-        package(design, tmp_path / f"{name} package")
+        package(design, tmp_path / f"{design.name} package")
         for source in (path for part in ("rtl", "sim", "vendor/shell") for path in (design / part).rglob("*.*")):
             shutil.copy(source, tmp_path)
     expected, ports = at_the_ports(tmp_path / "zynq", FRAMES)
@@ -62,11 +66,14 @@ def test_independent_axi_models_drive_the_top_and_the_packaged_driver_gives_what
     np.savez(tmp_path / "frames.npz", **FRAMES)
     np.savez(tmp_path / "sent.npz", **{port: x for port, x in beats.items() if port.startswith("s_")})
 
-    simulate(tmp_path, {"top": "zynq_top.v", "zynq": "zynq_shell.v", "alveo": "alveo_shell.v"})
+    simulate(tmp_path, {"top": "zynq_top.v"} | {design.name: f"{design.name}_shell.v" for design in designs})
 
     received = {port: x.astype(np.uint8) for port, x in np.load(tmp_path / "top.npz").items()}
     assert_identical(received, {port: x for port, x in beats.items() if port.startswith("m_")})
-    for name in DESIGNS:
+    assert_identical(np.load(tmp_path / "camera.whole.npz"), run_on_cpu(tmp_path / "camera", FRAMES))
+    for name in BOARDS:
+        retrained = run_on_cpu(tmp_path / f"{name} retrained", {key: x[:2] for key, x in FRAMES.items()})
+        assert_identical(np.load(tmp_path / f"{name}.retrained.npz"), retrained)
         assert_identical(np.load(tmp_path / f"{name}.whole.npz"), expected)
         assert_identical(np.load(tmp_path / f"{name}.split.npz"), {key: x[:4] for key, x in expected.items()})
         rate = json.loads((tmp_path / f"{name}.rate.json").read_text())

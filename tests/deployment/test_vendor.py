@@ -1,6 +1,7 @@
 """The scripts against a recorder of the vendor's commands, and `qdf implement` and `qdf package` around them."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from networks import Network
 from tools.test_cli_user import User, classifier, contents
 
-from deployment.designs import AMD, branched, built, use_stand_ins
+from deployment.designs import AMD, branched, built, loaded, use_stand_ins
 from qdf.backends.vendor.scripts import tcl
 from qdf.backends.vendor.shell import KERNELS
 from qdf.backends.verilog.kernel import LIBRARY
@@ -39,7 +40,8 @@ def report():
 @pytest.mark.parametrize("backend", ["verilog", "hls"])
 @pytest.mark.parametrize(("board", "bitfile"), [("pynq-z1", "bit"), ("kv260", "bit"), ("u250", "xclbin")])
 def test_every_script_names_only_what_exists(board, bitfile, backend, tmp_path):
-    design = built(tmp_path / "design", branched(), part=board, backend=backend, name="eye").rename(tmp_path / AWKWARD)
+    options = {"part": board, "backend": backend, "name": "eye"} | (loaded(tmp_path) if backend == "verilog" else {})
+    design = built(tmp_path / "design", branched(), **options).rename(tmp_path / AWKWARD)
     results = implemented(design, "ip", "synth", "bitfile")
     assert results["synth"]["resources"] == results["bitfile"]["resources"] == USES
     assert (design / f"bitfile/eye.{bitfile}").exists() and (design / f"ip/eye_{backend}.zip").exists()
@@ -49,6 +51,22 @@ def test_every_script_names_only_what_exists(board, bitfile, backend, tmp_path):
     models = [path for path in design.glob("sim/*.sv") if not path.name.startswith("eye_")]
     copies = [shutil.copy(source, tmp_path) for source in [*sources, *models]]
     toolchain.run("verilator", "--lint-only", "--top", "eye_shell", *copies, cwd=tmp_path)
+
+
+def test_the_floorplan_goes_into_whole_dies_alone_and_into_the_platform_s_regions_on_a_card(tmp_path):
+    die = "{ lut = 700, ff = 99999, dsp = 99, bram18 = 99, uram = 0, lutram = 700 }"
+    board = tmp_path / "card.toml"
+    board.write_text(f'part = "xcu200"\nshell = "alveo"\nplatform = "xilinx_card"\ndies = [{die}, {die}, {die}]')
+    design = built(tmp_path / "design", branched(), part=str(board)).rename(tmp_path / AWKWARD)
+    run = design / implemented(design, "synth", "bitfile")["synth"]["run"]
+    alone = re.findall(r"placed (\w+) in qdf_die(\d)", (run / "synth.log").read_text())
+    assert alone == re.findall(r"placed (\w+) in pblock_dynamic_SLR(\d)", (run / "bitfile.log").read_text())
+    assert len({die for _, die in alone}) > 1
+
+    floorplan = design / "rtl/qdf_floorplan.xdc"
+    floorplan.write_text(floorplan.read_text().replace(alone[0][0], "ghost"))
+    with pytest.raises(QdfError, match="no cell ghost"):
+        implemented(design, "bitfile")
 
 
 def test_more_streams_than_an_interconnect_takes(tmp_path):

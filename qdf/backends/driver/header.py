@@ -14,11 +14,11 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from qdf.backends.driver.steps import call_of
-from qdf.backends.ports import ports_of
 from qdf.backends.templates import render
 from qdf.backends.vendor.shell import Shell
 from qdf.dialects.core import DeviceOp, GraphOp
 from qdf.dialects.op import layer_of
+from qdf.dialects.ports import ports_of
 from qdf.dialects.types import shape_of
 from qdf.hardware.integers import Array
 from qdf.hardware.window import Shape

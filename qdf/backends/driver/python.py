@@ -12,11 +12,11 @@ import numpy as np
 from qdf.backends.cpu import input_shapes
 from qdf.backends.driver.steps import call_of
 from qdf.backends.folder import to_json
-from qdf.backends.ports import ports_of
 from qdf.backends.templates import render
 from qdf.backends.vendor.shell import Shell
 from qdf.dialects.core import DeviceOp, GraphOp
 from qdf.dialects.host import OPEN
+from qdf.dialects.ports import ports_of
 from qdf.dialects.types import shape_of
 from qdf.hardware.integers import Array
 from qdf.runtime.program import CONSTANTS, DEVICE, FORMAT_VERSION, PROGRAM, store

@@ -21,16 +21,19 @@ FRAMES = dict(np.load("frames.npz"))
 async def top(dut):
     """Sends each input's beats, and saves each output's packets, which tlast ends."""
     hardware, sent = Hardware(dut, "top", BUSES["top"]), np.load("sent.npz")
+    dut.top_dram_base.value, region = hardware.allocate(len(dram := Path("zynq/weights/dram.bin").read_bytes()))
+    region[:], dut.top_dram_enable.value = dram, 1
     await hardware.power_up()
+    await hardware.streams["s_axis_weights"].send(Path("zynq/weights/load.bin").read_bytes())
     for port, frames in sent.items():
         for frame in frames:
             await hardware.streams[port].send(frame.tobytes())
-    outputs = {port: sink for port, sink in hardware.streams.items() if port not in sent}
+    outputs = {port: sink for port, sink in hardware.streams.items() if port.startswith("m_")}
     np.savez("top.npz", **{p: [list((await sink.recv()).tdata) for _ in FRAMES["x"]] for p, sink in outputs.items()})
 
 
 @cocotb.test()
-@cocotb.parametrize(name=["zynq", "alveo"])
+@cocotb.parametrize(name=["zynq", "alveo", "camera"])
 async def driver(dut, name):
     sys.path.insert(0, f"{name} package")
     hardware = Hardware(dut, name, BUSES[name])
@@ -41,9 +44,19 @@ async def driver(dut, name):
 def use(driver, name, hardware):
     driver.Accelerator.patience = 20
     accelerator = driver.Accelerator()
+    pynq.transfers.clear()
     np.savez(f"{name}.whole.npz", **accelerator.execute(FRAMES))
+    if name == "camera":
+        with pytest.raises(driver.QdfError, match="weights are in its bitfile"):
+            accelerator.load_weights("camera")
+        return
     Path(f"{name}.transfers.json").write_text(json.dumps(pynq.transfers))
     Path(f"{name}.rate.json").write_text(json.dumps(accelerator.throughput_test(2)))
+
+    accelerator.load_weights(f"{name} retrained")
+    np.savez(f"{name}.retrained.npz", **accelerator.execute({key: x[:2] for key, x in FRAMES.items()}))
+    with pytest.raises(driver.QdfError, match="program.json cannot be read"):
+        accelerator.load_weights("camera")
 
     # A second program finds the hardware as the first left it, and a transfer now holds only three frames.
     frame_bytes = sum(c.frame_bytes for c in accelerator.channels.values() if c.name != "s_axis_weights")
@@ -59,8 +72,7 @@ def use(driver, name, hardware):
     with pytest.raises(driver.QdfError, match="no bitfile at"):
         driver.Accelerator("missing.bit")
 
-    if any(bus.startswith("m_axi_") for bus in BUSES[name]):
-        hardware.free_all()  # so every access to memory fails
-        accelerator.patience = 0.3
-        with pytest.raises(driver.QdfError, match="did not finish"):
-            accelerator.throughput_test(1)
+    hardware.free_all()  # so every access to memory fails
+    accelerator.patience = 0.3
+    with pytest.raises(driver.QdfError, match="did not finish"):
+        accelerator.throughput_test(2)

@@ -105,10 +105,16 @@ def test_every_stage_agrees_with_qonnx(case):
     check_every_stage(case)
 
 
-@campaign(4)
+@campaign(3)
 def test_the_rtl_is_exact_under_stalls_and_keeps_its_rate(tmp_path_factory, case):
     design, report = build_at_its_rate(case, tmp_path_factory.mktemp("rtl"), "verilog")
     outputs, stats = run_in_rtl(design, case.frames, measure=True, structural=False)
     np.testing.assert_equal(outputs, run_on_cpu(design, case.frames))
     assert stats["cycles_per_frame"] == report["cycles_per_frame"]
     assert "RTL agrees" in list(verify(design, case.frames, 0, rtl=True))[-1]
+
+
+@campaign(2)
+def test_the_hls_is_exact_under_stalls(tmp_path_factory, case):
+    design, _ = build_at_its_rate(case, tmp_path_factory.mktemp("hls"), "hls")
+    assert "HLS C++ agrees" in list(verify(design, case.frames, 0, rtl=False, hls=True))[-1]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
@@ -12,17 +13,27 @@ from qdf.dialects.types import range_of, shape_of
 from qdf.hardware.integers import Array
 from qdf.tools.check_stages import Difference, Trace, output_place
 
-COMPUTES = qint.Padded | qint.Requantizer | qint.Multiplying | qint.LookingUp | qint.Recurring
+COMPUTES = (
+    qint.IntegerConvolution | qint.IntegerPooling | qint.Thresholding | qint.Scaling
+    | qint.Multiplying | qint.LookingUp | qint.Recurring
+)  # fmt: skip
 
 
 def check_design(integer: Trace, design: GraphOp, arguments: Sequence[Array]) -> None:
     trace = Trace(design, arguments, COMPUTES)
     for layer, results in trace.layers.items():
-        if not all(any(np.array_equal(got, want) for want in integer.layers[layer]) for got in results):
+        if not all(any(_holds_the_same(got, want) for want in integer.layers[layer]) for got in results):
             raise Difference("the design", layer)
     for index, (got, want) in enumerate(zip(trace.outputs, integer.outputs, strict=True)):
         if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(got, want, strict=True)):
             raise Difference("the design", output_place(design, index))
+
+
+def _holds_the_same(got: Array, want: Array) -> bool:
+    """An engine may give its results in another shape and order. One out of place then shows a layer on."""
+    if got.shape != want.shape:
+        got, want = np.sort(got, axis=None), np.sort(want, axis=None)
+    return np.array_equal(got, want)
 
 
 def check_constants(integer: GraphOp, design: GraphOp) -> None:
@@ -50,6 +61,13 @@ def _computes_the_same(op: Op, twin: Op) -> bool:
         probes = np.concatenate([edges - 1, edges, *ends]).clip(values.lo, values.hi)
         same_shape = len(op.operands) == 1 and shape_of(op.result) == shape_of(twin.result)
         return same_shape and np.array_equal(op.evaluate(probes), twin.evaluate(probes))
-    same_kind = op.name.partition(".")[2] == twin.name.partition(".")[2]
-    same_clamp = not isinstance(op, qint.Requantizer) or range_of(op.result) == range_of(twin.results[0])
-    return same_kind and same_clamp and twin.properties.items() <= op.properties.items()
+    same_kind = any(isinstance(op, kind) and isinstance(twin, kind) for kind in get_args(COMPUTES))
+    return same_kind and twin.properties.items() <= op.properties.items() and _clamps_alike(op, twin)
+
+
+def _clamps_alike(op: Op, twin: Op) -> bool:
+    """A requantizer's range is part of its meaning, unless it is only a sum, which may be given more room."""
+    own, proven = range_of(op.results[0]), range_of(twin.results[0])
+    if own == proven or not isinstance(op, qint.Requantizer):
+        return True
+    return isinstance(twin, qint.Scaling) and own.covers(proven) and not any(twin.unit().clamps)

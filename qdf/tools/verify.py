@@ -16,14 +16,12 @@ from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
 from qdf.tools.check_design import check_constants, check_design
 from qdf.tools.check_files import check_files, options_of
 from qdf.tools.check_stages import Difference, check_stages, random_frames
+from qdf.tools.hls_simulator import HlsSimulator
 from qdf.tools.simulator import Simulator
 
 
-def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: bool) -> Iterator[str]:
-    """Yields what has passed, and raises at the first difference. With no arrays, `frames` random frames are used.
-
-    `rtl` asks for the simulation of the Verilog, if that was built.
-    """
+def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: bool, hls: bool = False) -> Iterator[str]:
+    """Yields what has passed, and raises at the first difference. With no arrays, `frames` random frames are used."""
     folder = Folder.open(path)
     model, design, options = folder.module(MODEL), graph_of(folder.module(DESIGN)), options_of(folder)
     legal = run_passes(LEGALIZE, model)
@@ -36,9 +34,12 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
     check_constants(integer, design)
     check_files(folder, design, options)
     yield f"the legalized IR, the integer IR and the CPU engine agree with the model on {len(inputs[0])} frames"
-    if rtl and "verilog" in options.backends:
+    if rtl:
         _check_engine("the RTL", Simulator(folder, design, "stall"), design, inputs)
         yield "the RTL agrees with the CPU engine, under random stalls"
+    if hls:
+        _check_engine("the HLS C++", HlsSimulator(folder, design, "stall"), design, inputs)
+        yield "the HLS C++ agrees with the CPU engine, under random stalls"
 
 
 def _check_engine(name: str, engine: Step, design: GraphOp, arguments: Sequence[Array]) -> None:

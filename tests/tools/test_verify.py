@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from networks import Network
 from test_cli_user import FRAMES, AtTheTerminal, classifier
+from test_large_models import pins
 
 from qdf.backends.folder import DESIGN, Folder
 from qdf.dialects import qnn
@@ -122,6 +123,43 @@ class TestVerify(AtTheTerminal):
         monkeypatch.setattr(choose_requantizers, "find_line", late)
         user.builds()
         user.fails(VERIFY, "the design differs from the model at act")
+
+
+class TestOtherBuilds(AtTheTerminal):
+    def test_one_changed_weight_in_the_hls(self, user):
+        user.builds("--fps 1000 --backend hls")
+        user.succeeds(VERIFY)
+        user.fails("verify design --engine rtl", "without the verilog backend")
+        path = Path("design/hls/qdf_constants.hpp")
+        table = re.search(r"struct \w*fc\w* \{(?s:.*?)0x\w*?(?P<digit>[1-9a-f])", text := path.read_text())
+        path.write_text(f"{text[: table.start('digit')]}0{text[table.end() :]}")
+        user.fails(VERIFY, f"the HLS C++ differs from the model at fc, in {path}")
+
+    @pytest.mark.parametrize(("place", "layer"), [(0, "conv"), (-8, "fc")])
+    def test_one_changed_weight_that_is_loaded(self, user, place, layer):
+        user.builds("--fps 1000 --reloadable --video 0.8")
+        user.succeeds(VERIFY)
+        content = bytearray((path := Path("design/weights/load.bin")).read_bytes())
+        content[place] ^= 1
+        path.write_bytes(content)
+        user.fails(VERIFY, f"at {layer}, in {path}")
+
+    def test_one_changed_weight_in_dram(self, user):
+        user.builds(f"--fps 1000 --folding {pins(Path('pins.toml'), conv='dram', fc='dram')}")
+        user.succeeds(VERIFY)
+        content = bytearray((path := Path("design/weights/dram.bin")).read_bytes())
+        content[-8] ^= 1
+        path.write_bytes(content)
+        user.fails(VERIFY, f"at fc, in {path}")
+        change("conv", "weights", lambda weights: np.add.at(weights.ravel(), weights.argmax(), -1))
+        user.fails(VERIFY, "the design differs from the model at conv")
+
+    def test_a_sum_with_room_for_other_weights(self, user):
+        net = Network()
+        x = net.quant(net.input(1, 2, 6, 6), 0.125, 6)
+        user.saves(net.model(net.Add(x, net.Conv(x, net.quant(net.rng.normal(size=(2, 2, 1, 1)), 0.5, 4)))))
+        user.builds("--fps 1000 --reloadable")
+        user.succeeds(VERIFY)
 
 
 def stages(tail):

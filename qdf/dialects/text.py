@@ -1,11 +1,13 @@
 """IR to text and back, with the layers' names."""
 
+import re
 from io import StringIO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin, ModuleOp
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.utils.mlir_lexer import MLIRLexer
 
 from qdf.dialects.core import QDF
 from qdf.dialects.qint import QINT
@@ -13,6 +15,9 @@ from qdf.dialects.qnn import QNN
 from qdf.dialects.qstream import QSTREAM
 
 DIALECTS = QDF, QNN, QINT, QSTREAM
+
+# xDSL's own pattern takes exponential time over a string that is never closed, as in a file that was cut short.
+MLIRLexer._unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
 
 
 def to_text(module: ModuleOp) -> str:

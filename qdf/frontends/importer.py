@@ -63,7 +63,7 @@ def _blaming(culprit: str, state: str = "malformed") -> Iterator[None]:
     except limits.TooLarge as excess:
         raise QdfError(f"{culprit} is too large: {excess}") from excess
     except MALFORMED as problem:
-        raise QdfError(f"{culprit} is {state}: {problem}") from problem
+        raise QdfError(f"{culprit} is {state}: {' '.join(str(problem).split())}") from problem
 
 
 class _Importer:

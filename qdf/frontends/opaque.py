@@ -52,7 +52,7 @@ class Excerpt:
         try:
             open_session(self.model.SerializeToString())
         except Exception as problem:  # onnxruntime's exceptions have no common base
-            return str(problem).rpartition(" : ")[2]
+            return " ".join(str(problem).rpartition(" : ")[2].split())
         return None
 
     def kinds(self) -> list[int | None]:

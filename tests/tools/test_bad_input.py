@@ -91,6 +91,7 @@ def test_what_is_past_a_limit_is_refused_quickly_in_4_gb(tmp_path):
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
     script = "import sys; from qdf.tools.cli import main; [main(['build', m, '-o', 'design']) for m in sys.argv[1:]]"
+    script = f"from qdf.frontends import limits; limits.FOLDING_SECONDS = 0.5; {script}"
     paths = sorted(tmp_path.iterdir())
     done = subprocess.run([sys.executable, "-c", script, *paths], cwd=tmp_path, preexec_fn=cap, capture_output=True)
     errors = done.stderr.decode().splitlines()

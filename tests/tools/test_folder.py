@@ -159,6 +159,7 @@ class TestReading(AtTheTerminal):
         [
             ("(?s).*", ""),
             ("(?s)qstream.threshold.*", ""),
+            (r'(?s)(weights<int8 [^"]*"[^"]{60}).*', r"\1"),
             ("qstream.threshold", "qstream.unknown"),
             (r"kernel = \[3, 3\]", "kernel = 3"),
             (r"weights<int8 \[2,", "weights<int8 [3,"),

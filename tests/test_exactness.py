@@ -84,6 +84,15 @@ def test_sixteen_bits_that_round_by_their_sign_need_no_table(rounding, terms):
     check_stages(*map(graph_of, (model, legal, integer)), frames)
 
 
+def test_a_curve_before_an_elu_stays_on_the_device():
+    net = Network()
+    x = net.Tanh(net.batch_norm(conv(net, net.quant(net.input(1, 4, 5, 5), 1 / 8, 5)), 4))
+    model = import_model(net.model(net.quant(net.Elu(conv(net, x)), 0.14, 5)))
+    integer = run_passes(STREAMLINE, legal := run_passes(LEGALIZE, model))
+    check_one_frame(model, legal, integer)
+    assert not {"qnn.apply", "qnn.conv"} & {op.name for op in integer.walk()}
+
+
 def test_a_chain_of_functions_may_be_longer_than_pythons_stack():
     net = Network()
     x = net.quant(net.input(1, 2), 1 / 8, 5)

@@ -93,6 +93,8 @@ def _gain(op: TensorOp, index: int) -> float:
         return magnitude(op.operands[1 - index])
     if isinstance(op, qnn.NormalizeOp):
         return 2 / max(op.epsilon.data**0.5, LEAST_DEVIATION * magnitude(op.source), 1 / HUGE)
+    if isinstance(op, qnn.ApplyOp) and op.function.data == "exp" and isinstance(clamp := op.source.owner, qnn.ClampOp):
+        return float(op.evaluate(np.array(clamp.hi.data)))  # as in an ELU
     return op.gain if isinstance(op, qnn.Function) else 1
 
 

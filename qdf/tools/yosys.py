@@ -1,12 +1,14 @@
-"""Synthesizes one kernel with Yosys, and counts its resources and its levels of logic."""
+"""Synthesizes kernels with Yosys, each on its own, and keeps the results by content."""
 
 import hashlib
 import json
+import os
 import re
-from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
-from graphlib import TopologicalSorter
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
@@ -14,42 +16,71 @@ from typing import Any
 from platformdirs import user_cache_dir
 
 from qdf.backends.verilog.kernel import LIBRARY, PRIMITIVES, SIMULATION, Kernel
-from qdf.errors import QdfError
 from qdf.hardware.resources import Resources
-from qdf.tools import toolchain
+from qdf.tools import cells, toolchain
 
 FLOW = "synth_xilinx -family {} -flatten -noiopad -noclkbuf"
 FAMILIES = {"ultrascale+": "xcup", "7series": "xc7"}
+BATCH, BATCH_BYTES = 16, 400_000
+"""Yosys takes two seconds to load its libraries, so small kernels share a run."""
 
-LOGIC_LUTS = {"INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6", "LUT6_2"}
-WIDE_MUXES = {"MUXF7", "MUXF8", "MUXF9"}
-MEMORY_LUTS = {
-    **dict.fromkeys(["SRL16E", "SRLC16E", "SRLC32E", "RAM32X1S", "RAM64X1S"], 1),
-    **dict.fromkeys(["RAM32X1D", "RAM64X1D", "RAM128X1S"], 2),
-    **dict.fromkeys(["RAM32M", "RAM64M", "RAM128X1D", "RAM256X1S"], 4),
-    **dict.fromkeys(["RAM32M16", "RAM64M8", "RAM256X1D", "RAM512X1S", "RAM32X16DR8", "RAM64X8SW"], 8),
-}
-OTHER_CELLS = {
-    **dict.fromkeys(["FDRE", "FDSE", "FDCE", "FDPE"], Resources(ff=1)),
-    **dict.fromkeys(["DSP48E1", "DSP48E2"], Resources(dsp=1)),
-    **dict.fromkeys(["RAMB18E1", "RAMB18E2"], Resources(bram18=1)),
-    **dict.fromkeys(["RAMB36E1", "RAMB36E2"], Resources(bram18=2)),
-    "URAM288": Resources(uram=1),
-}
-READ_ADDRESS = re.compile(r"A\d*|ADDR[A-H]|DPRA\d*")
-
-Cell = dict[str, Any]
+Files = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Synthesis:
     resources: Resources
-    logic_levels: int
-    """The most LUTs and carry chains on a path between registers or ports."""
+    paths: cells.Paths
+
+    @property
+    def logic_levels(self) -> int:
+        return max((levels for _, _, levels in self.paths), default=0)
 
 
-def synthesize(kernel: Kernel, library: Path = LIBRARY, family: str = "ultrascale+") -> Synthesis:
-    """Cached by content, and safe to call from threads."""
+def synthesize(kernel: Kernel) -> Synthesis:
+    return synthesize_all([kernel])[0]
+
+
+def synthesize_all(
+    kernels: Sequence[Kernel],
+    library: Path = LIBRARY,
+    family: str = "ultrascale+",
+    executor: Executor | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Synthesis]:
+    """The executor's workers need Yosys, but no file of this machine."""
+    flow, shelf = FLOW.format(FAMILIES[family]), Path(user_cache_dir("qdf")) / "synthesis"
+    jobs = [_files(kernel, library) for kernel in kernels]
+    entries = [
+        shelf / f"{hashlib.sha256(json.dumps([_tool_key(), flow, job]).encode()).hexdigest()}.json" for job in jobs
+    ]
+    missing = {entry: job for entry, job in zip(entries, jobs, strict=True) if not entry.exists()}
+    batches, done = _batches(missing), 0
+    shelf.mkdir(parents=True, exist_ok=True)
+    with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = pool.map(_run, [flow] * len(batches), [[missing[entry] for entry in batch] for batch in batches])
+        for batch, results in zip(batches, runs, strict=True):
+            for entry, result in zip(batch, results, strict=True):
+                with NamedTemporaryFile("w", dir=shelf, delete=False) as draft:
+                    json.dump(result, draft)
+                Path(draft.name).replace(entry)
+            progress(done := done + len(batch), len(missing))
+    stored = (json.loads(entry.read_text()) for entry in entries)
+    return [Synthesis(Resources(*amounts), list(map(tuple, paths))) for amounts, paths in stored]
+
+
+def _batches(jobs: dict[Path, Files]) -> list[list[Path]]:
+    """The largest first, so that the workers end together."""
+    sizes = {entry: sum(map(len, files.values())) for entry, files in jobs.items()}
+    batches: list[list[Path]] = []
+    for entry in sorted(sizes, key=lambda entry: -sizes[entry]):
+        if not batches or len(batches[-1]) == BATCH or sum(map(sizes.__getitem__, batches[-1])) > BATCH_BYTES:
+            batches.append([])
+        batches[-1].append(entry)
+    return batches
+
+
+def _files(kernel: Kernel, library: Path) -> Files:
     # The primitives' models only declare their ports and parameters.
     sources = _sources(kernel.module, library) | {f"{p}.sv": (SIMULATION / f"{p}.sv").read_text() for p in PRIMITIVES}
     images = {f"{name}.hex": image.hex() for name, image in kernel.images.items()}
@@ -58,25 +89,13 @@ def synthesize(kernel: Kernel, library: Path = LIBRARY, family: str = "ultrascal
     arguments = [*sources, f"--top {kernel.module}", "--unroll-limit 1000000"]
     arguments += [f"--blackboxed-module {primitive}" for primitive in PRIMITIVES]
     arguments += ["-G " + json.dumps(f"{name}={value}") for name, value in parameters.items()]
-    script = f"read_slang -f arguments; {FLOW.format(FAMILIES[family])} -top {kernel.module}; write_json netlist.json"
-    files = sources | images | {"arguments": "\n".join(arguments)}
-
-    key = hashlib.sha256(json.dumps([_tool_key(), script, files]).encode()).hexdigest()
-    entry = Path(user_cache_dir("qdf")) / "synthesis" / f"{key}.json"
-    if not entry.exists():
-        cells = _run(script, files, kernel.module)
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile("w", dir=entry.parent, delete=False) as draft:
-            json.dump([_count(cells).amounts, _logic_levels(cells)], draft)
-        Path(draft.name).replace(entry)
-    amounts, levels = json.loads(entry.read_text())
-    return Synthesis(Resources(*amounts), levels)
+    return sources | images | {"arguments": "\n".join(arguments)}
 
 
 @cache
 def _tool_key() -> str:
-    """What a result depends on besides the design: Yosys, and the way this file counts."""
-    return toolchain.version("yosys") + Path(__file__).read_text()
+    """What a result depends on besides the design: Yosys, and the way it is counted."""
+    return toolchain.version("yosys") + Path(cells.__file__).read_text()
 
 
 def _sources(module: str, library: Path) -> dict[str, str]:
@@ -91,58 +110,24 @@ def _sources(module: str, library: Path) -> dict[str, str]:
     return sources
 
 
-def _run(script: str, files: dict[str, str], top: str) -> list[Cell]:
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, text in files.items():
-            (folder / file).write_text(text)
-        toolchain.run("yosys", "-p", script, cwd=folder)
-        cells = json.loads((folder / "netlist.json").read_text())["modules"][top]["cells"].values()
-    return [cell for cell in cells if cell["type"] != "$scopeinfo"]
-
-
-def _count(cells: list[Cell]) -> Resources:
-    counts = Counter(cell["type"] for cell in cells)
-    if unknown := counts.keys() - {*LOGIC_LUTS, *WIDE_MUXES, *MEMORY_LUTS, *OTHER_CELLS, "CARRY4"}:
-        raise QdfError(f"cannot count the area of these cells: {', '.join(sorted(unknown))}")
-    # A carry bit takes a LUT's site, whether or not it needs the LUT.
-    logic = max(sum(counts[kind] for kind in LOGIC_LUTS), 4 * counts["CARRY4"])
-    memory = sum(counts[kind] * luts for kind, luts in MEMORY_LUTS.items())
-    return sum(
-        (each * counts[kind] for kind, each in OTHER_CELLS.items()), Resources(lut=logic + memory, lutram=memory)
-    )
-
-
-def _logic_levels(cells: list[Cell]) -> int:
-    arcs = {output: inputs for cell in cells for output, inputs in _arcs(cell)}
-    levels = {}
-    for net in TopologicalSorter(arcs).static_order():
-        levels[net] = max((levels[source] + cost for source, cost in arcs.get(net, {}).items()), default=0)
-    return max(levels.values(), default=0)
-
-
-def _arcs(cell: Cell) -> list[tuple[int, dict[int, int]]]:
-    """For each output that follows inputs within a cycle, the levels that it adds to each of them."""
-    kind, nets = cell["type"], cell["connections"]
-    inputs = [port for port in nets if cell["port_directions"][port] == "input"]
-    arcs = []
-    for output in nets.keys() - inputs:
-        if kind == "LUT6_2":
-            costs = dict.fromkeys(_support(cell, output), 1)
-        elif kind in LOGIC_LUTS or kind in WIDE_MUXES:
-            costs = dict.fromkeys(inputs, int(kind in LOGIC_LUTS))
-        elif kind == "CARRY4":
-            costs = {port: int(port != "CI") for port in inputs}
-        elif kind in MEMORY_LUTS:
-            costs = {port: 1 for port in inputs if READ_ADDRESS.fullmatch(port)}
-        else:
-            continue
-        arcs += [(net, {source: cost for port, cost in costs.items() for source in nets[port]}) for net in nets[output]]
-    return arcs
-
-
-def _support(lut: Cell, output: str) -> list[str]:
-    """The inputs that an output of a LUT6_2 depends on. The two outputs share pins that only one may use."""
-    table = lut["parameters"]["INIT"][::-1]
-    pins = 5 if output == "O5" else 6
-    return [f"I{pin}" for pin in range(pins) if any(table[row] != table[row ^ 1 << pin] for row in range(1 << pins))]
+def _run(flow: str, jobs: list[Files]) -> list[Any]:
+    """Each kernel is elaborated alone, and stays a module of its own under a top that connects nothing."""
+    names = [f"kernel{index}" for index in range(len(jobs))]
+    with TemporaryDirectory() as scratch:
+        for name, files in zip(names, jobs, strict=True):
+            for file, text in files.items():
+                Path(scratch, file).write_text(text)
+            script = f"read_slang -f arguments; hierarchy -auto-top; rename -top {name}; select {name}; write_rtlil -selected {name}.il"
+            toolchain.run("yosys", "-p", script, cwd=Path(scratch))
+        Path(scratch, "all.v").write_text(f"module all; {''.join(f'(* keep *) {n} {n}(); ' for n in names)}endmodule")
+        script = (
+            "".join(f"read_rtlil {name}.il; " for name in names) + "setattr -mod -set keep_hierarchy 1 -unset top; "
+        )
+        script += f"read_verilog all.v; {flow} -top all; json -o netlist.json kernel*"
+        toolchain.run("yosys", "-p", script, cwd=Path(scratch))
+        modules = json.loads(Path(scratch, "netlist.json").read_text())["modules"]
+    results = []
+    for module in map(modules.__getitem__, names):
+        used = [cell for cell in module["cells"].values() if cell["type"] != "$scopeinfo"]
+        results.append([cells.count(used).amounts, cells.paths(used, module["ports"])])
+    return results

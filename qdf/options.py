@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from qdf.errors import QdfError
 
 DEFAULT_PART = "xczu7ev-ffvc1156-2-e"
+MOST_LEVELS = 6
+"""Of LUTs and carry chains between registers."""
 BACKENDS = {"verilog": ("verilog",), "hls": ("hls",), "both": ("verilog", "hls")}
 
 
@@ -27,6 +29,7 @@ class Options:
     video: float | None = None
     tail: str = "host"
     tail_bits: int = 16
+    logic_levels: int = MOST_LEVELS
 
     def __post_init__(self) -> None:
         if self.backend not in BACKENDS:
@@ -35,6 +38,8 @@ class Options:
             raise QdfError('the tail runs on the "host" or the "device", and there it has from 2 to 24 bits')
         if self.video is not None and not 0 < self.video <= 1:
             raise QdfError("a camera's share of the frame time is above 0 and at most 1")
+        if self.logic_levels < 4:
+            raise QdfError("the kernels themselves have 4 levels of logic", "give --logic-levels 4 or more")
         # Verilog, C++ and the vendor's IP names all take this.
         if not re.fullmatch(r"[a-z](_?[a-z0-9]){0,23}", self.name):
             raise QdfError(

@@ -41,6 +41,7 @@ def report(model: GraphOp, design: GraphOp, options: Options, files: Mapping[str
         "fps": options.clock_mhz * 1e6 / cycles,
         "cycles_per_frame": cycles,
         "latency_cycles": sum(timetable.latency() for timetable in timetables),
+        "logic_levels": options.logic_levels,
         "partitions": len(timetables),
         "macs_per_frame": host_macs + sum(layer["macs"] for layer in layers),
         "host_macs": host_macs,

@@ -8,6 +8,7 @@ from math import prod
 from typing import Literal, Self, TypeVar
 
 from qdf.hardware.dot_products import DSP_WIDE_BITS
+from qdf.hardware.engine import RING, Handshake
 from qdf.hardware.integers import Range, ceil_div
 from qdf.hardware.matvec import MatVec, WeightMemory
 from qdf.hardware.memories import MEMORIES
@@ -69,6 +70,13 @@ class Convolver(Sliding):
     @property
     def latency(self) -> int:
         return self.matvec.latency + Ring.LATENCY * self.buffered
+
+    @property
+    def handshake(self) -> Handshake:
+        waits = self.matvec.steps == 1  # whether the matvec's ready follows its output's
+        if self.buffered:
+            return replace(RING, load=RING.load + 2 if waits else 2)
+        return Handshake(source=2, ready=2, load=3) if waits else Handshake(source=1, load=2)
 
     @property
     def resources(self) -> Resources:

@@ -24,6 +24,29 @@ class Schedule:
 
 
 @dataclass(frozen=True)
+class Handshake:
+    """The most levels of logic on the paths of an engine's handshakes, as Yosys maps its kernels."""
+
+    source: int = 0
+    """From its registers to its input's ready."""
+    ready: int | None = None
+    """From its output's ready to its input's, unless a register lies between."""
+    load: int = 0
+    """From its output's ready to its registers."""
+    valid: int | None = None
+    """From its input's valid to its output's, unless a register lies between."""
+    joins: bool = False
+    """Whether its inputs' valids reach their readies."""
+
+
+WIRES = Handshake(ready=0, valid=0)
+PIPELINE = Handshake(source=1, ready=1, load=3)
+JOIN = Handshake(source=2, ready=2, load=3, joins=True)
+QUEUE = Handshake(load=3)
+RING = Handshake(load=4)
+
+
+@dataclass(frozen=True)
 class Engine:
     """As it stands, this passes each beat on through wires. With several inputs or outputs, all move in step."""
 
@@ -54,6 +77,10 @@ class Engine:
     def latency(self) -> int:
         """The cycles from the step that completes a beat until it is offered."""
         return 0
+
+    @property
+    def handshake(self) -> Handshake:
+        return RING if self.buffered else JOIN if self.latency else WIRES
 
     @property
     def resources(self) -> Resources:

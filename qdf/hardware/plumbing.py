@@ -7,11 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from qdf.hardware.engine import Engine, Schedule
+from qdf.hardware.engine import QUEUE, Engine, Handshake, Schedule
 from qdf.hardware.integers import ceil_div, index_bits
 from qdf.hardware.memories import MemoryStyle, cheaper_style, ram
 from qdf.hardware.resources import Resources
 from qdf.hardware.stream import Stream, divisors
+
+MOST_PARTS = 32
 
 
 def counter(count: int) -> Resources:
@@ -54,6 +56,11 @@ class Fork(Engine):
     readers: int
 
     @property
+    def handshake(self) -> Handshake:
+        levels = 1 + (self.readers > 2) + (self.readers > 12)
+        return Handshake(levels, levels, max(levels + 1, QUEUE.load), valid=1)  # any branch may get a FIFO
+
+    @property
     def resources(self) -> Resources:
         return Resources(lut=2 * self.readers + 2, ff=self.readers)
 
@@ -66,17 +73,21 @@ class Fifo(Engine):
 
     @property
     def latency(self) -> int:
-        return min(self.depth, self.LATENCY)
+        return self.LATENCY if self.depth > 2 else 1
 
     @property
     def memory(self) -> MemoryStyle:
         return cheaper_style(ram, self.depth, self.source.width)
 
     @property
+    def handshake(self) -> Handshake:
+        return QUEUE
+
+    @property
     def resources(self) -> Resources:
         if self.depth <= 2:
-            return Resources(lut=1, ff=self.source.width + 1) * self.depth
-        control = counter(self.depth) * 2 + Resources(lut=6 + index_bits(self.depth), ff=2)
+            return Resources(lut=self.source.width + 3, ff=2 * self.source.width + 2)
+        control = counter(self.depth) * 2 + Resources(lut=8 + index_bits(self.depth), ff=4 + index_bits(self.depth))
         return ram(self.depth, self.source.width, self.memory) + control
 
 
@@ -87,6 +98,10 @@ class Crossing(Engine):
     @property
     def latency(self) -> int:
         return 2 + Fifo.LATENCY
+
+    @property
+    def handshake(self) -> Handshake:
+        return QUEUE
 
     @property
     def resources(self) -> Resources:
@@ -123,6 +138,10 @@ class Repack(Engine):
         return 1 if self.widens else 2
 
     @property
+    def handshake(self) -> Handshake:
+        return Handshake(source=1, ready=1, load=2) if self.widens else Handshake(source=2, ready=2, load=3)
+
+    @property
     def resources(self) -> Resources:
         parts, beats, width = self.parts, self.narrow.beats_per_pixel, self.narrow.width
         total = counter(parts) + Resources(lut=3, ff=self.wide.width)
@@ -144,7 +163,20 @@ def conversion(source: Stream, lanes: int, budget: int) -> list[Repack]:
     if lanes == source.lanes:
         return []
     if (direct := Repack(source, result)).feasible:
-        return [direct]
+        return _in_steps(direct)
     middles = map(source.with_lanes, (min(lcm(source.lanes, lanes), source.channels), gcd(source.lanes, lanes)))
-    runs = [[Repack(source, middle), Repack(middle, result)] for middle in middles if middle.beats <= budget]
+    runs = [
+        [*_in_steps(Repack(source, middle)), *_in_steps(Repack(middle, result))]
+        for middle in middles
+        if middle.beats <= budget
+    ]
     return min(runs, key=lambda run: sum(repack.resources.area for repack in run))
+
+
+def _in_steps(repack: Repack) -> list[Repack]:
+    """A multiplexer of very many parts would be too deep for one cycle."""
+    if repack.widens or repack.parts <= MOST_PARTS:
+        return [repack]
+    middles = [repack.result.with_lanes(repack.result.lanes * parts) for parts in range(MOST_PARTS // 2, 1, -1)]
+    first = next((step for middle in middles if (step := Repack(repack.source, middle)).feasible), None)
+    return [*_in_steps(first), Repack(first.result, repack.result)] if first else [repack]

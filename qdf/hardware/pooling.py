@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from qdf.hardware.engine import Schedule
+from qdf.hardware.engine import PIPELINE, RING, Handshake, Schedule
 from qdf.hardware.integers import Range, ceil_div, index_bits
 from qdf.hardware.memories import ram
 from qdf.hardware.plumbing import counter
@@ -61,6 +61,11 @@ class Pooler(Sliding):
     @property
     def latency(self) -> int:
         return Ring.LATENCY * self.buffered + index_bits(self.ring.copies) + (self.tiling is not None)
+
+    @property
+    def handshake(self) -> Handshake:
+        behind_ring = (self.ring.copies > 1) + (self.tiling is not None)
+        return replace(RING, load=RING.load + behind_ring) if self.buffered else PIPELINE
 
     @property
     def resources(self) -> Resources:

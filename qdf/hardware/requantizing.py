@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from qdf.hardware.engine import Engine
+from qdf.hardware.engine import JOIN, PIPELINE, Engine, Handshake
 from qdf.hardware.multiplier import Multiplier
 from qdf.hardware.resources import Resources
 from qdf.hardware.thresholder import Thresholder
@@ -22,6 +22,10 @@ class Requantizing(Engine, Generic[Unit]):
     @property
     def latency(self) -> int:
         return self.unit.latency
+
+    @property
+    def handshake(self) -> Handshake:
+        return PIPELINE if isinstance(self.one_lane, Thresholder) else JOIN
 
     @property
     def resources(self) -> Resources:

@@ -6,7 +6,7 @@ the hardware keep to it; and hardware that does each thing as soon as it can is 
 keep to. So the design cannot hang, and it reaches the period of its slowest engine.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
@@ -22,7 +22,7 @@ Edge = tuple[int, int]
 """The writer's and the reader's places in a list of engines, in which writers come first."""
 
 INSTANT = 1e-4
-HEADROOM = 3
+HEADROOM = 4
 """The cycles from a place becoming free until a writer that has stalled can use it."""
 
 
@@ -30,6 +30,8 @@ HEADROOM = 3
 class Timetable:
     engines: Sequence[Engine]
     edges: Sequence[Edge]
+    cut: Set[int] = frozenset()
+    """The places in `edges` that get a FIFO even if no beat has to wait there."""
 
     @cached_property
     def period(self) -> int:
@@ -69,18 +71,18 @@ class Timetable:
 
         delays = [engine.latency * latency for engine in self.engines]
         lags, uneven = [], []
-        for writer, reader in self.edges:
+        for place, (writer, reader) in enumerate(self.edges):
             waits = times(writer, schedules[writer].writes) - times(reader, schedules[reader].reads)
             uneven.append(np.ptp(waits) > INSTANT)
             may_queue = schedules[reader].frees is None and (uneven[-1] or isinstance(self.engines[writer], Fork))
-            lags.append(waits.max() + delays[writer] + Fifo.LATENCY * (may_queue and latency))
+            lags.append(waits.max() + delays[writer] + (Fifo.LATENCY if may_queue else place in self.cut) * latency)
         starts = self._starts(lags)
 
         depths, unbuffered = [], list(delays)  # the latency since the last ring, all of which a stall freezes
-        for (writer, reader), lag, is_uneven in zip(self.edges, lags, uneven, strict=True):
+        for place, ((writer, reader), lag, is_uneven) in enumerate(zip(self.edges, lags, uneven, strict=True)):
             frees, slack = schedules[reader].frees, starts[reader] - starts[writer] - lag > INSTANT
             if frees is None:
-                unbuffered[reader] = max(unbuffered[reader], unbuffered[writer] + delays[reader])
+                unbuffered[reader] = max(unbuffered[reader], unbuffered[writer] + (place in self.cut) + delays[reader])
             if frees is None and not slack and not is_uneven:
                 depths.append(0)
                 continue

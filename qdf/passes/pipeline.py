@@ -50,7 +50,7 @@ def finishing(options: Options) -> list[ModulePass]:
     return [
         SweepWeightsPass(),
         FloorplanPass(options.part, options.budget, options.video),
-        SizeBuffersPass(options.video),
+        SizeBuffersPass(options.video, options.logic_levels),
     ]
 
 

@@ -117,7 +117,8 @@ def _run(flow: str, jobs: list[Files]) -> list[Any]:
         for name, files in zip(names, jobs, strict=True):
             for file, text in files.items():
                 Path(scratch, file).write_text(text)
-            script = f"read_slang -f arguments; hierarchy -auto-top; rename -top {name}; select {name}; write_rtlil -selected {name}.il"
+            script = f"read_slang -f arguments; hierarchy -auto-top; rename -top {name}; "
+            script += f"select {name}; write_rtlil -selected {name}.il"
             toolchain.run("yosys", "-p", script, cwd=Path(scratch))
         Path(scratch, "all.v").write_text(f"module all; {''.join(f'(* keep *) {n} {n}(); ' for n in names)}endmodule")
         script = (

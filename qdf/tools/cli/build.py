@@ -43,6 +43,7 @@ def configure(command: ArgumentParser) -> None:
         "--tail", choices=["host", "device"], help="where the last scale or softmax runs (default: host)"
     )
     command.add_argument("--tail-bits", type=int, metavar="N", help="of the outputs, with --tail device (default: 16)")
+    command.add_argument("--logic-levels", type=int, metavar="N", help="the most LUTs between registers (default: 6)")
     add_inputs(command)
     add_cut(command)
 

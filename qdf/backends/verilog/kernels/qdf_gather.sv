@@ -79,13 +79,11 @@ module qdf_gather #(
   end
   always_ff @(posedge clk) if (plan) {ended, zero, jump, jump_around, retreat} <= {last, turn[MOVE_BITS], moves[move]};
 
-  // How many beats have arrived beyond the window's end.
-  logic signed [LEAD_BITS-1:0] lead;
-  always_ff @(posedge clk)
-    if (rst) lead <= LEAD_BITS'(-FIRST_WINDOW - SPAN);
-    else lead <= lead + (read ? retreat : '0) + LEAD_BITS'(write);
-  assign in_ready  = lead < LEAD_BITS'(DEPTH - SPAN);
-  assign startable = planned && !lead[LEAD_BITS-1];
+  wire arrived;
+  qdf_lead #(.BITS(LEAD_BITS), .FIRST(-FIRST_WINDOW - SPAN), .MOST(DEPTH - SPAN)) lead (
+      .clk, .rst, .write, .read, .retreat, .arrived, .room(in_ready)
+  );
+  assign startable = planned && arrived;
 
   wire [ADDRESS_BITS-1:0] write_address, read_address;
   wire unused_wraps;

@@ -27,12 +27,18 @@ module qdf_narrow #(
   wire last;
   qdf_parts #(.PARTS(PARTS), .BEATS(BEATS)) counter (.clk, .rst, .next(holding && advance), .part, .last);
 
+  // As an array, or synthesis multiplies the index by the width.
+  wire [OUT_WIDTH-1:0] words[PARTS];
+  for (genvar i = 0; i < PARTS; i++) begin : g_word
+    assign words[i] = parts[i];
+  end
+
   assign in_ready = !holding || last && advance;
 
   always_ff @(posedge clk) begin
     if (in_ready) holding <= in_valid;
     if (in_ready && in_valid) parts <= (PARTS * OUT_WIDTH)'(in_data);
-    if (advance) {out_data, out_valid} <= {parts[part], holding};
+    if (advance) {out_data, out_valid} <= {words[part], holding};
     if (rst) {holding, out_valid} <= '0;
   end
 endmodule

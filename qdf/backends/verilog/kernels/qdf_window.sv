@@ -73,43 +73,54 @@ module qdf_window #(
   wire read = startable && en;
   qdf_pipeline #(.LATENCY(2)) pipeline (.clk, .rst, .in_valid(startable), .en, .out_valid, .out_ready);
 
+  // The moves do not depend on the data, so they are worked out a step ahead.
+  wire plan, planned;
+  qdf_pipeline #(.LATENCY(1)) planner (.clk, .rst, .in_valid(1'b1), .en(plan), .out_valid(planned), .out_ready(read));
+
   wire [LOOPS-1:0] last;
   for (genvar loop = 0; loop < LOOPS; loop++) begin : g_loop
     localparam logic [LOOPS-1:0] INNER = (1 << loop) - 1;
     /* verilator lint_off UNUSEDSIGNAL */
     wire [(COUNTS[loop] > 1 ? $clog2(COUNTS[loop]) : 1)-1:0] index;
     /* verilator lint_on UNUSEDSIGNAL */
-    qdf_cycle #(.COUNT(COUNTS[loop])) counter (.clk, .rst, .next(read && &(last | ~INNER)), .index, .last(last[loop]));
+    (* keep *) wire is_due = &(last | ~INNER);  // or synthesis makes `plan` ripple from loop to loop
+    qdf_cycle #(.COUNT(COUNTS[loop])) counter (.clk, .rst, .next(plan && is_due), .index, .last(last[loop]));
   end
 
   // The innermost loop that has not ended is the one that advances.
   logic [ADDRESS_BITS-1:0] jump;
   logic [ADDRESS_BITS:0] jump_around;
   logic [LEAD_BITS-1:0] retreat;
-  always_comb begin
-    {jump, jump_around, retreat} = moves(LOOPS);
-    for (int loop = LOOPS - 1; loop >= 0; loop--) if (!last[loop]) {jump, jump_around, retreat} = moves(loop);
-  end
-
-  // How many beats have arrived beyond the window's last place.
-  logic signed [LEAD_BITS-1:0] lead;
   always_ff @(posedge clk)
-    if (rst) lead <= LEAD_BITS'(-FIRST - SPAN);
-    else lead <= lead + (read ? retreat : '0) + LEAD_BITS'(write);
-  assign in_ready = lead < LEAD_BITS'(DEPTH - MARGIN - SPAN);
+    if (plan) begin
+      {jump, jump_around, retreat} <= moves(LOOPS);
+      for (int loop = LOOPS - 1; loop >= 0; loop--) if (!last[loop]) {jump, jump_around, retreat} <= moves(loop);
+    end
+
+  wire arrived;
+  qdf_lead #(.BITS(LEAD_BITS), .FIRST(-FIRST - SPAN), .MOST(DEPTH - MARGIN - SPAN)) lead (
+      .clk, .rst, .write, .read, .retreat, .arrived, .room(in_ready)
+  );
 
   // A window that overhangs its image must not wait for the next, nor may one of padding alone run ahead of its own.
   localparam bit OVERHANGS = FIRST + travel(COLUMN, LOOPS) + SPAN > IMAGE, PRECEDES = FIRST + SPAN <= 0;
   if (OVERHANGS || PRECEDES) begin : g_images
     localparam int BITS = $clog2((DEPTH + travel(COLUMN, LOOPS)) / IMAGE + 3) + 1;
-    logic signed [BITS-1:0] whole;  // images that have arrived, less those that have left
-    wire [(IMAGE > 1 ? $clog2(IMAGE) : 1)-1:0] arrived;
+    logic signed [BITS-1:0] awaited;  // images that have left, less those that have arrived
+    logic ends_image, begun;
+    wire [(IMAGE > 1 ? $clog2(IMAGE) : 1)-1:0] unused_arrivals;
     wire completes;
-    qdf_cycle #(.COUNT(IMAGE)) arrivals (.clk, .rst, .next(write), .index(arrived), .last(completes));
-    always_ff @(posedge clk) whole <= rst ? '0 : whole + BITS'(write && completes) - BITS'(read && &last);
-    assign startable = whole > 0 || lead >= 0 && (!PRECEDES || whole == 0 && arrived != 0);
+    qdf_cycle #(.COUNT(IMAGE)) arrivals (.clk, .rst, .next(write), .index(unused_arrivals), .last(completes));
+    wire enters = write && completes, leaves = read && ends_image;
+    always_ff @(posedge clk) begin
+      if (plan) ends_image <= &last;
+      if (enters != leaves) awaited <= awaited + (enters ? '1 : BITS'(1));
+      if (write) begun <= !completes;
+      if (rst) {awaited, begun} <= '0;
+    end
+    assign startable = planned && (awaited < 0 || arrived && (!PRECEDES || awaited == 0 && begun));
   end else begin : g_places
-    assign startable = lead >= 0;
+    assign startable = planned && arrived;
   end
 
   wire [ADDRESS_BITS-1:0] write_address;
@@ -139,10 +150,11 @@ module qdf_window #(
         .DILATION(COLUMN_DILATION), .BEFORE(LEFT - TAP_COLUMN * COLUMN_DILATION)
     ) columns (.position(g_loop[COLUMN].index), .tap(g_loop[KERNEL_COLUMN].index), .outside(column_outside));
 
-    logic padding;
+    logic outside, padding;
+    always_ff @(posedge clk) if (plan) outside <= row_outside || column_outside;
     always_ff @(posedge clk)
       if (en) begin
-        padding <= row_outside || column_outside;
+        padding <= outside;
         out_data[tap*BEAT_WIDTH+:BEAT_WIDTH] <= padding ? FILL : stored;
       end
   end

@@ -30,6 +30,8 @@ class Options:
     tail: str = "host"
     tail_bits: int = 16
     logic_levels: int = MOST_LEVELS
+    io: str = "stream"
+    latency_ns: float | None = None
 
     def __post_init__(self) -> None:
         if self.backend not in BACKENDS:

@@ -1,5 +1,6 @@
-"""Renders the Jinja templates that lie beside the emitters."""
+"""Renders the templates and copies the libraries that lie beside the emitters, in a design's name."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,3 +15,11 @@ _TEMPLATES = Environment(
 def render(template: str, **facts: Any) -> str:
     """`template` is a path under backends/."""
     return _TEMPLATES.get_template(template).render(facts)
+
+
+def renamed(text: str, name: str) -> str:
+    return re.sub(r"\bqdf_", f"{name}_", text)
+
+
+def copies(folder: Path, name: str) -> dict[str, str]:
+    return {renamed(path.name, name): renamed(path.read_text(), name) for path in sorted(folder.glob("*.*"))}

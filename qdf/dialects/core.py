@@ -4,6 +4,7 @@ A graph is one block in which every value is defined before it is used, so no pa
 no control flow and no dynamic shape: a streaming accelerator has neither.
 """
 
+from functools import partial
 from math import prod
 from typing import cast
 
@@ -33,11 +34,13 @@ from qdf.dialects.attributes import (
     WindowAttr,
     integers,
 )
+from qdf.dialects.host import Portable
 from qdf.dialects.op import Op, layer_of, require
 from qdf.dialects.types import IntType, RealType, StreamType, TensorType, range_of, shape_of, stream_of, type_of
 from qdf.hardware.dot_products import DSP_BITS_BY_FAMILY
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import PADDING, Shape
+from qdf.runtime import ops
 
 FORMAT_VERSION = 1
 
@@ -154,7 +157,7 @@ class TensorOp(Op):
             require(declared.covers(proven), f"the result's range is {declared}, but the op can give {proven}")
 
 
-class MoveOp(TensorOp):
+class MoveOp(Portable, TensorOp):
     """An op whose result holds its operand's elements, real or integer."""
 
     source = operand_def(TensorType)
@@ -168,8 +171,8 @@ class MoveOp(TensorOp):
 
 
 class Reshape(MoveOp):
-    def evaluate(self, *operands: Array) -> Array:
-        return operands[0].reshape(-1, *shape_of(self.result))
+    def bound(self) -> partial[Array]:
+        return partial(ops.reshape, shape=shape_of(self.result))
 
     def result_shape(self) -> Shape:
         require(prod(shape_of(self.source)) == prod(shape_of(self.result)), "a reshape must keep the element count")
@@ -186,8 +189,8 @@ class Take(MoveOp):
     def size(self) -> int:
         return len(self.indices.array)
 
-    def evaluate(self, *operands: Array) -> Array:
-        return take(operands[0], self.indices.array, self.axis.data + 1)
+    def bound(self) -> partial[Array]:
+        return partial(ops.take, indices=self.indices.array, axis=self.axis.data)
 
     def result_shape(self) -> Shape:
         shape, axis = shape_of(self.source), self.axis.data
@@ -202,8 +205,8 @@ class Take(MoveOp):
 class Transpose(MoveOp):
     order = prop_def(INTEGERS)
 
-    def evaluate(self, *operands: Array) -> Array:
-        return operands[0].transpose(0, *(axis + 1 for axis in self.order.data))
+    def bound(self) -> partial[Array]:
+        return partial(ops.transpose, order=self.order.data)
 
     def result_shape(self) -> Shape:
         shape = shape_of(self.source)
@@ -214,8 +217,8 @@ class Transpose(MoveOp):
 class Broadcast(MoveOp):
     """Repeats the operand along its axes of size 1."""
 
-    def evaluate(self, *operands: Array) -> Array:
-        return np.broadcast_to(operands[0], (len(operands[0]), *shape_of(self.result)))
+    def bound(self) -> partial[Array]:
+        return partial(ops.broadcast, shape=shape_of(self.result))
 
     def result_shape(self) -> Shape:
         source, result = shape_of(self.source), shape_of(self.result)

@@ -83,6 +83,10 @@ class BufferingOp(OneStreamOp):
 
     depth = prop_def(INTEGER, default_value=ValueAttr(0))
 
+    def require_depth(self) -> None:
+        if not self.depth.data:
+            raise QdfError(f"the buffer of {layer_of(self)} has no depth", "run qstream-size-buffers first")
+
 
 class SlidingOp(BufferingOp, Windowed):
     source = operand_def(StreamType)

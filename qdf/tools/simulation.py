@@ -13,10 +13,10 @@ import numpy as np
 from platformdirs import user_cache_dir
 
 from qdf.backends.folder import REPORT, Folder
-from qdf.backends.ports import Port, ports_of
 from qdf.dialects.core import DeviceOp, GraphOp
 from qdf.dialects.interpreter import evaluate
 from qdf.dialects.op import Op
+from qdf.dialects.ports import Port, ports_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array
 from qdf.runtime.beats import pack, unpack

@@ -6,7 +6,7 @@ import numpy as np
 
 from qdf.backends.hls.kernel import Kernel, template
 from qdf.backends.hls.table import Table
-from qdf.backends.verilog.requantizers import _by_beat
+from qdf.backends.tables import by_beat
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.lookup import Lookup
 from qdf.hardware.matvec import MatVec
@@ -32,7 +32,7 @@ def matvec_kernel(unit: MatVec, weights: Array) -> Kernel:
 def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Kernel:
     def by_row(table: Array) -> Array:
         """From [pixel, channel, bits found] to [beat and bits found, lane]."""
-        beats = np.repeat(table[:1, :1], unit.lanes, axis=1) if unit.uniform else _by_beat(table, unit.lanes)
+        beats = np.repeat(table[:1, :1], unit.lanes, axis=1) if unit.uniform else by_beat(table, unit.lanes)
         return beats.swapaxes(1, 2).reshape(-1, unit.lanes)
 
     levels = [Table(by_row(table), lanes_differ=True) for table in search_tables(thresholds, falling)]
@@ -42,7 +42,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
 
 def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
     multipliers, bias, hold = shortened(multipliers, bias)
-    *factors, offsets = (Table(table if hold else _by_beat(table, unit.lanes)) for table in (*multipliers, bias))
+    *factors, offsets = (Table(table if hold else by_beat(table, unit.lanes)) for table in (*multipliers, bias))
     products = (table.range.magnitude * source.magnitude for table, source in zip(factors, unit.sources, strict=True))
     sizes = {
         "LANES": unit.lanes,

@@ -8,9 +8,9 @@ from xdsl.ir import SSAValue
 from qdf.backends.hls.engines import kernels
 from qdf.backends.hls.kernel import Beat, Kernel, template
 from qdf.backends.hls.table import Table
-from qdf.backends.ports import Port, ports_of
 from qdf.dialects.core import GraphOp
 from qdf.dialects.op import layer_of
+from qdf.dialects.ports import Port, ports_of
 from qdf.dialects.qstream import FifoOp, engine_ops
 from qdf.errors import QdfError
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from qdf.backends.hls import testbench
 from qdf.backends.hls.dataflow import Channel, Dataflow
 from qdf.backends.hls.kernel import LIBRARY, SIMULATION
-from qdf.backends.verilog.emitter import _copies
+from qdf.backends.templates import copies
 from qdf.dialects.core import GraphOp
 from qdf.errors import QdfError
 from qdf.options import Options
@@ -41,9 +41,9 @@ def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
     generated = "top.cpp", "top.hpp", "layers.hpp", "constants.hpp", "testbench.cpp"
     return {
         **{f"{SOURCES}/{name}_{file}": render(file) for file in generated},
-        **{f"{SOURCES}/{file}": text for file, text in _copies(LIBRARY, name).items()},
+        **{f"{SOURCES}/{file}": text for file, text in copies(LIBRARY, name).items()},
         **{f"{SOURCES}/{name}_{port}.dat": text for port, text in testbench.data_files(graph).items()},
-        **{f"{STAND_INS}/{file}": text for file, text in _copies(SIMULATION, name).items()},
+        **{f"{STAND_INS}/{file}": text for file, text in copies(SIMULATION, name).items()},
         f"{STAND_INS}/ports.inc": render("ports.inc"),
         STREAMS_FILE: json.dumps(_streams(flow), indent=1),
     }

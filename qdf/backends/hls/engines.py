@@ -6,7 +6,7 @@ from functools import singledispatch
 from qdf.backends.hls import arithmetic
 from qdf.backends.hls.kernel import Beat, Kernel, template
 from qdf.backends.hls.rings import gather_kernel, window_kernel
-from qdf.backends.verilog.engines import _in_order_of_use, _require_depth
+from qdf.backends.tables import in_order_of_use
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
@@ -33,12 +33,12 @@ def _conv(op: qstream.ContractingOp) -> Stages:
             "use --backend verilog, or a part whose block RAM holds the weights",
         )
     yield from _ring(op, op.fill.data)
-    yield arithmetic.matvec_kernel(op.engine.matvec, _in_order_of_use(op.weights.array, op.engine)), _result(op)
+    yield arithmetic.matvec_kernel(op.engine.matvec, in_order_of_use(op.weights.array, op.engine)), _result(op)
 
 
 def _ring(op: qstream.SlidingOp, fill: int) -> Stages:
     if op.engine.buffered:
-        _require_depth(op)
+        op.require_depth()
         ring = op.engine.ring
         yield window_kernel(ring, fill), Beat(ring.copies * ring.source.lanes, ring.source.range.including(0))
 
@@ -93,7 +93,7 @@ def _select(op: qstream.SelectOp) -> Stages:
 
 @kernels.register
 def _gather(op: qstream.GatherOp) -> Stages:
-    _require_depth(op)
+    op.require_depth()
     yield gather_kernel(op.engine), _result(op)
 
 

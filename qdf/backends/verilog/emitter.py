@@ -3,30 +3,18 @@
 import json
 import re
 from functools import partial
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+from qdf.backends.templates import copies, renamed, render
 from qdf.backends.verilog.kernel import LIBRARY, PRIMITIVES, SIMULATION
-from qdf.backends.verilog.netlist import AXI_READ, LOAD_PORT, Instance, Netlist
+from qdf.backends.verilog.netlist import AXI_READ, Instance, Netlist
 from qdf.dialects.core import GraphOp
 from qdf.errors import QdfError
 from qdf.options import Options
+from qdf.runtime.channels import LOAD_PORT
 
 INSTANCES_FILE = "rtl/instances.json"
 """The top's instances, for synthesizing them one by one."""
 LOAD_FILE, DRAM_FILE = "weights/load.bin", "weights/dram.bin"
-
-
-def renamed(text: str, name: str) -> str:
-    return re.sub(r"\bqdf_", f"{name}_", text)
-
-
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
-    keep_trailing_newline=True,
-)  # fmt: skip
-_TEMPLATES.filters["renamed"] = renamed
 
 
 def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
@@ -35,21 +23,20 @@ def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
         raise QdfError("the graph has no hardware partition", "run qdf-partition first")
     name, netlist = options.name, Netlist(graph, options.video is not None)
     facts = {"name": name, "netlist": netlist, "load_port": LOAD_PORT, "axi_read": AXI_READ}
-    top = _TEMPLATES.get_template("top.v.j2").render(facts, parameters=partial(_parameters, name))
-    library = _copies(LIBRARY, name) | _copies(LIBRARY / graph.devices[0].family.data, name)
+    top = render("verilog/top.v.j2", **facts, parameters=partial(_parameters, name), renamed=renamed)
+    library = copies(LIBRARY, name) | copies(LIBRARY / graph.devices[0].family.data, name)
     sources = {f"{name}_primitives.sv": _declarations(), **library, f"{options.top}.v": top}
     optional = {
         LOAD_FILE: bytes(netlist.load),
         DRAM_FILE: bytes(netlist.dram),
-        f"rtl/{name}_floorplan.xdc": _TEMPLATES.get_template("floorplan.xdc.j2").render(facts)
-        * (len(netlist.dies) > 1),
+        f"rtl/{name}_floorplan.xdc": len(netlist.dies) > 1 and render("verilog/floorplan.xdc.j2", **facts),
     }
     return {
         **{f"rtl/{file}": text for file, text in sources.items()},
         "rtl/files.f": "".join(f"{file}\n" for file in sources),
         INSTANCES_FILE: json.dumps([_listed(name, instance) for instance in netlist.instances], indent=1),
         "sim/ports.inc": _port_list(netlist),
-        **{f"sim/{file}": text for file, text in _copies(SIMULATION, name).items()},
+        **{f"sim/{file}": text for file, text in copies(SIMULATION, name).items()},
         **{
             f"rtl/{file}": instance.kernel.images[key].hex()
             for instance in netlist.instances
@@ -83,10 +70,6 @@ def _port_list(netlist: Netlist) -> str:
     lines = [f"{way_in if port.is_input else 'OUTPUT'}({port.name})" for port in netlist.ports]
     lines += [f"LOAD({LOAD_PORT})"] * bool(netlist.load) + [f"DRAM({master})" for master in netlist.masters]
     return "".join(f"{line}\n" for line in lines)
-
-
-def _copies(folder: Path, name: str) -> dict[str, str]:
-    return {renamed(path.name, name): renamed(path.read_text(), name) for path in sorted(folder.glob("*.*"))}
 
 
 def _declarations() -> str:

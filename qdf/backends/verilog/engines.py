@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import singledispatch
 
-import numpy as np
-
+from qdf.backends.tables import in_order_of_use
 from qdf.backends.verilog.functions import product_kernel, recurrence_kernel, table_kernel
 from qdf.backends.verilog.kernel import Kernel, packed, ram_style
 from qdf.backends.verilog.matvec import matvec_kernel, weight_image
@@ -14,8 +13,7 @@ from qdf.backends.verilog.rings import gather_kernel, window_kernel
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
-from qdf.hardware.convolution import Convolver
-from qdf.hardware.integers import Array, Range, split_into_beats
+from qdf.hardware.integers import Range
 
 Stages = Iterator[tuple[Kernel, int]]
 """Kernels in a row, each with the width of its output. No kernels at all are plain wires."""
@@ -32,13 +30,13 @@ def _conv(op: qstream.ConvOp) -> Stages:
     if engine.memory == "dram":
         raise QdfError(f"{layer_of(op)} has no way to its weights", "run qstream-sweep-weights first")
     yield from _ring(op, op.fill.data)
-    yield matvec_kernel(engine.matvec, _in_order_of_use(op.weights.array, engine)), engine.result.width
+    yield matvec_kernel(engine.matvec, in_order_of_use(op.weights.array, engine)), engine.result.width
 
 
 @kernels.register
 def _sweep(op: qstream.SweepOp) -> Stages:
     engine = op.engine
-    unit, weights = engine.matvec, _in_order_of_use(op.weights.array, engine)
+    unit, weights = engine.matvec, in_order_of_use(op.weights.array, engine)
     sizes = {"ROWS": unit.groups * unit.steps, "WIDTH": unit.row_bits}
     feeder = [Kernel("qdf_dram_reader", {**sizes}, fetched=weight_image(unit, weights))]
     feeder += [window_kernel(engine.replay, 0)] if engine.replay else []
@@ -46,25 +44,10 @@ def _sweep(op: qstream.SweepOp) -> Stages:
     yield replace(matvec_kernel(unit, weights), feeder=[(k, unit.row_bits) for k in feeder]), engine.result.width
 
 
-def _in_order_of_use(weights: Array, engine: Convolver) -> Array:
-    """From [output, row, column, input] to [pass, step, PE, lane]."""
-    unit, (tap_rows, tap_columns) = engine.matvec, engine.taps
-    weights = split_into_beats(weights, 3, 1 if engine.depthwise else engine.source.lanes)
-    weights = split_into_beats(split_into_beats(weights, 2, tap_columns), 1, tap_rows)
-    weights = split_into_beats(weights, 0, unit.pe, fill=int(unit.bipolar))
-    # Now [pass, PE, row, tap row, column, tap column, beat, lane].
-    return np.transpose(weights, (0, 2, 4, 6, 1, 3, 5, 7)).reshape(unit.groups, unit.steps, unit.pe, unit.simd)
-
-
 def _ring(op: qstream.SlidingOp, fill: int) -> Stages:
     if op.engine.buffered:
-        _require_depth(op)
+        op.require_depth()
         yield window_kernel(op.engine.ring, fill), op.engine.ring.width
-
-
-def _require_depth(op: qstream.BufferingOp) -> None:
-    if not op.depth.data:
-        raise QdfError(f"the buffer of {layer_of(op)} has no depth", "run qstream-size-buffers first")
 
 
 @kernels.register
@@ -126,7 +109,7 @@ def _select(op: qstream.SelectOp) -> Stages:
 
 @kernels.register
 def _gather(op: qstream.GatherOp) -> Stages:
-    _require_depth(op)
+    op.require_depth()
     yield gather_kernel(op.engine), op.engine.result.width
 
 

@@ -14,8 +14,8 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.ports import Port, ports_of
 from qdf.dialects.qstream import engine_ops
 from qdf.hardware.memories import WORD_BITS
+from qdf.runtime.channels import LOAD_PORT
 
-LOAD_PORT = "s_axis_weights"
 LOAD_BUS_BITS = 97
 PAGE_BYTES = 4096
 # The signals of an AXI4 read master, and their widths; those that come from the memory are negative.

@@ -4,9 +4,10 @@ from itertools import accumulate
 
 import numpy as np
 
+from qdf.backends.tables import by_beat
 from qdf.backends.verilog.kernel import Image, Kernel, packed
 from qdf.errors import QdfError
-from qdf.hardware.integers import Array, split_into_beats
+from qdf.hardware.integers import Array
 from qdf.hardware.memories import bit_columns
 from qdf.hardware.multiplier import Multiplier, entry_fields, shortened
 from qdf.hardware.partial_products import plan
@@ -26,7 +27,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
         if level == 0:
             columns.append(falling[..., None].astype(np.uint8))
         entries = np.stack(columns, axis=-1)
-        by_row = entries[0, :1, None] if unit.uniform else _by_beat(entries, unit.lanes)
+        by_row = entries[0, :1, None] if unit.uniform else by_beat(entries, unit.lanes)
         images[f"LEVEL_{level}"] = Image(by_row.swapaxes(1, 2).reshape(unit.rows << level, -1), 1)
     parameters = {
         "LANES": unit.lanes,
@@ -58,7 +59,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
 
     entries = np.stack([column for field in fields for column in field], axis=-1)
     ones = entries.min(axis=(0, 1))
-    rows = np.tile(entries - ones, unit.lanes) if unit.hold else _by_beat(entries - ones, unit.lanes)
+    rows = np.tile(entries - ones, unit.lanes) if unit.hold else by_beat(entries - ones, unit.lanes)
     clamp_low, clamp_high = unit.clamps
     parameters = {
         "N": len(unit.sources),
@@ -84,8 +85,3 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         "HIGH": packed([unit.result.hi], 64),
     }
     return Kernel("qdf_affine", parameters, {"TABLE": Image(rows.reshape(unit.rows, -1), 1)})
-
-
-def _by_beat(table: Array, lanes: int) -> Array:
-    """From [pixel, channel, ...] to [beat, lane, ...]."""
-    return split_into_beats(table, 1, lanes).reshape(-1, lanes, *table.shape[2:])

@@ -6,11 +6,11 @@ from typing import Any
 
 from qdf.backends.folder import Folder
 from qdf.backends.verilog.emitter import DRAM_FILE, INSTANCES_FILE, LOAD_FILE
-from qdf.backends.verilog.netlist import LOAD_PORT
 from qdf.errors import QdfError
 from qdf.hardware.engine import Engine
 from qdf.hardware.memories import WORD_BITS
 from qdf.hardware.spilling import dram_bytes
+from qdf.runtime.channels import LOAD_PORT
 
 
 def weights_report(engines: Sequence[Engine], files: Mapping[str, str | bytes], fps: float) -> dict[str, Any]:

@@ -44,6 +44,10 @@ def configure(command: ArgumentParser) -> None:
     )
     command.add_argument("--tail-bits", type=int, metavar="N", help="of the outputs, with --tail device (default: 16)")
     command.add_argument("--logic-levels", type=int, metavar="N", help="the most LUTs between registers (default: 6)")
+    command.add_argument("--io", choices=["stream", "parallel"], help="parallel takes a whole frame in every clock")
+    command.add_argument(
+        "--latency-ns", type=positive, metavar="T", help="the most time from a frame's start to its result"
+    )
     add_inputs(command)
     add_cut(command)
 

@@ -36,8 +36,9 @@ qdf.graph (%x: !qdf.int<3x2, [0, 7]>) {
 // CHECK:          .in_data(fork0_stem_1_data),
 // CHECK:        ) affine3_add (
 // CHECK:          .in_data({fifo2_stem_data, threshold1_block_0_caf_data}),
+// CHECK:          .COUNT(3)
+// CHECK-NEXT:   ) m_axis_0_beats (
 // CHECK:        assign m_axis_0_tdata = {6'b0, affine3_add_data};
-// CHECK:        qdf_cycle #(.COUNT(3)) m_axis_0_beats (
 // CHECK:      endmodule
 
 // -----

@@ -6,10 +6,9 @@
 
 // -----
 
-// Taps side by side need every channel in the beat.
 %x = "test.op"() : () -> !qdf.stream<1x1x3x2, [0, 3], 1>
-%y = qstream.pool %x taps<[1, 2]> kind<"max"> window<kernel = [1, 2]> : !qdf.stream<1x1x2x2, [0, 3], 1>
-// CHECK: a beat holds one tap, or whole rows or columns of whole pixels
+%y = qstream.pool %x taps<[1, 2]> kind<"max"> window<kernel = [1, 3]> : !qdf.stream<1x1x1x2, [0, 3], 1>
+// CHECK: a beat holds one tap, or whole rows or columns of taps
 
 // -----
 
@@ -34,7 +33,7 @@
 
 %x = "test.op"() : () -> !qdf.stream<1x1x1x1, [0, 3], 1>
 %y = qstream.conv %x memory<"uram"> weights<[[[[1]]]]> : !qdf.stream<1x1x1x1, [0, 3], 1>
-// CHECK: arithmetic is "lut" or "dsp", and memory is "logic" or "block"
+// CHECK: memory is "logic", "block", "ultra" or "dram"
 
 // -----
 

@@ -1,6 +1,7 @@
 """Runs a build folder's RTL in Verilator."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,12 +29,16 @@ class Simulator(Simulation):
     structural: bool = False
     """Whether to simulate what is synthesized, in place of the faster twin of the MAC arrays."""
     stats: dict[str, int] = field(default_factory=lambda: {"cycles_per_frame": 0, "latency_cycles": 0})
+    waveforms: list[Path] = field(default_factory=list)
+    """A VCD file to write for each partition. Each leaves the list as it is written."""
 
     def simulate(self, files: Path, frames: int, ports: Sequence[str]) -> None:
         report = self.folder.json(REPORT)
         arguments = [files, frames, self.mode, report["cycles_per_frame"], report["latency_cycles"], *ports]
         command = [self._executable(), *map(str, arguments)]
         done = subprocess.run(command, cwd=self.folder.path / "rtl", capture_output=True, text=True)
+        if self.waveforms:  # that of a failed simulation is the most wanted
+            shutil.move(files / "waveform.vcd", self.waveforms.pop(0))
         if done.returncode or "%Warning" in done.stdout:
             raise QdfError(f"the simulation failed: {done.stderr.strip()} {done.stdout.strip()}")
         cycles, latency = map(int, done.stdout.split()[-2:])
@@ -48,9 +53,11 @@ class Simulator(Simulation):
             name: path.read_bytes() for name, path in (models | rtl if self.structural else rtl | models).items()
         }
 
+        flags = (*FLAGS, *["--trace-vcd"] * bool(self.waveforms))
+
         def build(scratch: Path) -> Path:
             jobs, top = ("-j", str(os.cpu_count())), list(rtl)[-1]
-            toolchain.run("verilator", *FLAGS, *jobs, "-y", ".", top, "testbench.cpp", cwd=scratch)
+            toolchain.run("verilator", *flags, *jobs, "-y", ".", top, "testbench.cpp", cwd=scratch)
             return scratch / "obj_dir" / "Vtop"
 
-        return cached_executable(sources, (toolchain.version("verilator"), FLAGS), build)
+        return cached_executable(sources, (toolchain.version("verilator"), flags), build)

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "Vtop.h"
+#include "waveform.hpp"
 #include "weights.hpp"
 
 struct Port {
@@ -65,7 +66,8 @@ int main(int argc, char** argv) {
     (port.last ? outputs : inputs).push_back(port);
   }
 
-  const auto clock = [&](bool level) { top.ap_clk = level, top.eval(); };
+  Waveform waveform(top, folder + "/waveform.vcd");
+  const auto clock = [&](bool level) { top.ap_clk = level, top.eval(), waveform.sample(); };
   top.ap_rst_n = 0;
   for (int i = 0; i < 2; i++) clock(0), clock(1);
   top.ap_rst_n = 1;

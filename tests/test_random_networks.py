@@ -2,6 +2,7 @@
 
 import os
 import random
+from contextlib import contextmanager
 from functools import wraps
 
 import numpy as np
@@ -11,10 +12,11 @@ from qonnx_oracle import check_against_qonnx
 from random_graphs import cases
 
 from qdf.backends.cpu import to_frames
-from qdf.dialects import qnn
+from qdf.dialects import qint, qnn
 from qdf.dialects.core import graph_of
 from qdf.dialects.qstream import engine_ops
 from qdf.dialects.text import to_text
+from qdf.errors import QdfError
 from qdf.frontends.importer import import_model
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
@@ -71,6 +73,17 @@ def fps_of(budget):
     return 1e6 * Options.clock_mhz / (budget + 0.5)
 
 
+@contextmanager
+def unless_a_table_fills_the_part(lowered):
+    """A curve of many bits, with other thresholds in each pixel, is rightly refused."""
+    try:
+        yield
+    except QdfError as refusal:
+        tables = [op.thresholds.array.size for op in lowered.walk() if isinstance(op, qint.Thresholding)]
+        assume("does not fit" not in str(refusal) or max(tables, default=0) < 2**21)
+        raise
+
+
 def check_every_stage(case):
     check_against_qonnx(case.model, case.frames)
     generator, model = random.Random(case.seed), import_model(case.model)
@@ -87,7 +100,8 @@ def check_every_stage(case):
         assert not any(isinstance(op, qnn.ConvOp) and feeds_quantizer(op.result) for op in graph_of(integer).steps)
     if engines := engines_of(lowered):
         budget = budget_of(engines, case.slowness)
-        design = run_passes([FoldPass(fps_of(budget), part=PART), SizeBuffersPass()], lowered)
+        with unless_a_table_fills_the_part(lowered):
+            design = run_passes([FoldPass(fps_of(budget), part=PART), SizeBuffersPass()], lowered)
         assert max(engine.cycles for engine in engines_of(design)) <= budget
         check_design(trace, graph_of(design), arguments)
         check_constants(graph_of(integer), graph_of(design))
@@ -95,9 +109,11 @@ def check_every_stage(case):
 
 def build_at_its_rate(case, folder, backend):
     onnx.save(case.model, folder / "model.onnx")
-    assume(engines := engines_of(run_passes(LEGALIZE + STREAMLINE + LOWER, import_model(case.model))))
+    lowered = run_passes(LEGALIZE + STREAMLINE + LOWER, import_model(case.model))
+    assume(engines := engines_of(lowered))
     options = Options(PART, fps_of(budget_of(engines, case.slowness)), backend=backend)
-    return folder / "design", build(folder / "model.onnx", folder / "design", Inputs(), options)
+    with unless_a_table_fills_the_part(lowered):
+        return folder / "design", build(folder / "model.onnx", folder / "design", Inputs(), options)
 
 
 @campaign(60)

@@ -39,6 +39,10 @@ def counter(count: int) -> Logic:
     return Logic(min(bits, 2 + bits // 4), carry_bits(bits) if bits > 2 else 0, bits)
 
 
+def counters(*counts: int) -> Resources:
+    return sum(map(counter, counts), Logic()).resources
+
+
 def tree_levels(count: int) -> int:
     """The least latency of qdf_sum."""
     return 0 if count == 1 else 1 + tree_levels(ceil_div(count, 3))

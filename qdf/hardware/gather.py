@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from qdf.hardware.adders import counters
 from qdf.hardware.engine import Engine, Schedule, sufficient_lanes
 from qdf.hardware.integers import index_bits
 from qdf.hardware.memories import MemoryStyle, cheaper_style, ram, rom
-from qdf.hardware.plumbing import counter
 from qdf.hardware.resources import Resources
 from qdf.hardware.ring import Ring, ring_memory, rounded_depth
 from qdf.hardware.route import Route
@@ -82,12 +82,12 @@ class Gather(Engine):
     def resources(self) -> Resources:
         route, depth, width = self.route, self.stored_depth, self.source.width
         bits, turns = index_bits(depth), len(route.picks)
-        counters = sum(map(counter, (*(loop.count for loop in route.loops), turns, depth)), Resources())
+        loops = counters(*(loop.count for loop in route.loops), turns, depth)
         control = Resources(lut=bits * (1 if depth == 1 << bits else 3) + self.lead_bits, ff=3 * bits + width + 8)
         tables = rom(turns, self.move_bits + 1, self.table_memory)
         if (moves := len(route.moves[0])) > 8:  # fewer vanish into the control
             tables += rom(moves, bits + self.lead_bits, "logic")
-        return counters + control + tables + ring_memory(depth, width)
+        return loops + control + tables + ring_memory(depth, width)
 
     def schedule(self) -> Schedule:
         reads, frees = self.route.reads_and_frees(self.source.beats)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from qdf.hardware.adders import counters
 from qdf.hardware.engine import QUEUE, Engine, Handshake, Schedule
 from qdf.hardware.integers import ceil_div, index_bits
 from qdf.hardware.memories import MemoryStyle, cheaper_style, ram
@@ -17,8 +18,7 @@ MOST_PARTS = 32
 
 
 def counter(count: int) -> Resources:
-    bits = index_bits(count)
-    return Resources(lut=bits + 2 if bits else 0, ff=bits)
+    return counters(count)
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Fifo(Engine):
     def resources(self) -> Resources:
         if self.depth <= 2:
             return Resources(lut=self.source.width + 3, ff=2 * self.source.width + 2)
-        control = counter(self.depth) * 2 + Resources(lut=8 + index_bits(self.depth), ff=4 + index_bits(self.depth))
+        control = counters(self.depth, self.depth) + Resources(lut=8 + index_bits(self.depth), ff=4 + index_bits(self.depth))
         return ram(self.depth, self.source.width, self.memory) + control
 
 
@@ -144,9 +144,9 @@ class Repack(Engine):
     @property
     def resources(self) -> Resources:
         parts, beats, width = self.parts, self.narrow.beats_per_pixel, self.narrow.width
-        total = counter(parts) + Resources(lut=3, ff=self.wide.width)
+        total = counters(parts) + Resources(lut=3, ff=self.wide.width)
         if beats % parts:  # the uneven beats also cost registers between the neighbours
-            total += counter(beats) + Resources(lut=4 + parts * self.widens)
+            total += counters(beats) + Resources(lut=4 + parts * self.widens)
         return total if self.widens else total + Resources(lut=width * ceil_div(parts - 1, 3), ff=width)
 
     def schedule(self) -> Schedule:

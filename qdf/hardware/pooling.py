@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from qdf.hardware.adders import counters
 from qdf.hardware.engine import PIPELINE, RING, Handshake, Schedule
 from qdf.hardware.integers import Range, ceil_div, index_bits
 from qdf.hardware.memories import ram
-from qdf.hardware.plumbing import counter
 from qdf.hardware.resources import Resources
 from qdf.hardware.ring import Ring
 from qdf.hardware.sliding import Sliding
@@ -74,7 +74,7 @@ class Pooler(Sliding):
         total = Resources(lut=bits * (2 if self.is_max else 1.3), ff=bits) * (self.result.lanes * reducers)
         if tiling := self.tiling:
             depth = tiling.beats * (ceil_div(tiling.image[1], tiling.tile[1]) if tiling.tile[0] > 1 else 1)
-            total += sum(map(counter, (tiling.beats, tiling.image[1], *tiling.tile, depth)), Resources(lut=5))
+            total += counters(tiling.beats, tiling.image[1], *tiling.tile, depth) + Resources(lut=5)
             total += ram(depth, self.result.width, "logic") if depth > 1 else Resources(ff=self.result.width)
         return total + self.ring.resources if self.buffered else total
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from qdf.hardware.adders import counters
 from qdf.hardware.integers import Array, ceil_div, index_bits
 from qdf.hardware.memories import MemoryStyle, cheaper_style, ram
-from qdf.hardware.plumbing import counter
 from qdf.hardware.resources import Resources
 from qdf.hardware.stream import Stream
 from qdf.hardware.window import Shape, Window
@@ -83,7 +83,7 @@ class Ring:
         depth = self.stored_depth
         bits, pads = index_bits(depth), any(self.window.before) or any(self.window.after)
         loops = self.beats_per_pass, self.passes, *self.outputs, depth, self.image_beats if pads else 1
-        control = sum(map(counter, loops), Resources(lut=10 + 4 * bits, ff=bits + 4))
+        control = counters(*loops) + Resources(lut=10 + 4 * bits, ff=4 * bits + 8)
         address = Resources(lut=bits * (1 if depth == 1 << bits else 3) + 8 * pads, ff=bits + self.source.width)
         return control + (ring_memory(depth, self.source.width) + address) * self.copies
 

@@ -20,8 +20,8 @@ qdf.graph (%x: !qdf.int<64, [0, 7]>) {
 
 // -----
 
-// A skip connection holds the beat that is being read, and those of 9 more cycles: 4 for the other arm's two levels
-// of search, 2 allowed for a FIFO after the fork, and 3 of headroom.
+// A skip connection holds the beat that is being read, and those of 10 more cycles: 4 for the other arm's two levels
+// of search, 2 allowed for a FIFO after the fork, and 4 of headroom.
 qdf.graph (%x: !qdf.int<64, [0, 7]>) {
   %y = qdf.device %x (%in: !qdf.stream<64, [0, 7], 1>) {
     %arm, %skip = qstream.fork %in : !qdf.stream<64, [0, 7], 1>, !qdf.stream<64, [0, 7], 1>
@@ -43,7 +43,7 @@ qdf.graph (%x: !qdf.int<64, [0, 7]>) {
 
 // -----
 
-// A sliding window buffers its own input: 3 beats under the window, 1 that arrives meanwhile, and 3 of headroom.
+// A sliding window buffers its own input: 3 beats under the window, 1 that arrives meanwhile, and 4 of headroom.
 qdf.graph (%x: !qdf.int<1x1x8x1, [0, 3]>) {
   %y = qdf.device %x (%in: !qdf.stream<1x1x8x1, [0, 3], 1>) {
     %p = qstream.pool %in taps<[1, 3]> kind<"max"> window<kernel = [1, 3], before = [0, 1], after = [0, 1]> : !qdf.stream<1x1x8x1, [0, 3], 1>
@@ -53,7 +53,7 @@ qdf.graph (%x: !qdf.int<1x1x8x1, [0, 3]>) {
 }
 // CHECK:      qdf.graph
 // CHECK-NEXT:   %y = qdf.device %x (%in: !qdf.stream<1x1x8x1, [0, 3], 1>) {
-// CHECK-NEXT:     %p = qstream.pool %in taps<[1, 3]> depth<7> kind<"max"> window<kernel = [1, 3], before = [0, 1], after = [0, 1]> : !qdf.stream<1x1x8x1, [0, 3], 1>
+// CHECK-NEXT:     %p = qstream.pool %in taps<[1, 3]> depth<8> kind<"max"> window<kernel = [1, 3], before = [0, 1], after = [0, 1]> : !qdf.stream<1x1x8x1, [0, 3], 1>
 // CHECK-NEXT:     qdf.return %p
 // CHECK-NEXT:   } : !qdf.int<1x1x8x1, [0, 3]>
 // CHECK-NEXT:   qdf.return %y

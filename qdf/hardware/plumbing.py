@@ -87,7 +87,9 @@ class Fifo(Engine):
     def resources(self) -> Resources:
         if self.depth <= 2:
             return Resources(lut=self.source.width + 3, ff=2 * self.source.width + 2)
-        control = counters(self.depth, self.depth) + Resources(lut=8 + index_bits(self.depth), ff=4 + index_bits(self.depth))
+        control = counters(self.depth, self.depth) + Resources(
+            lut=8 + index_bits(self.depth), ff=4 + index_bits(self.depth)
+        )
         return ram(self.depth, self.source.width, self.memory) + control
 
 

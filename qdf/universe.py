@@ -11,6 +11,7 @@ from xdsl.universe import Universe
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
+from qdf import plugins
 from qdf.dialects.text import DIALECTS
 from qdf.options import Options
 from qdf.passes.pipeline import pipeline
@@ -66,7 +67,9 @@ def _given(value: T) -> Callable[[], T]:
 
 
 UNIVERSE = Universe(
-    all_dialects={dialect.name: _given(dialect) for dialect in DIALECTS},
+    all_dialects={
+        dialect.name: _given(dialect) for dialect in (*DIALECTS, *(plugin.dialect for plugin in plugins.installed()))
+    },
     all_passes={
         step.name: _given(type(step))
         for step in [*pipeline(Options()), *pipeline(Options(reloadable=True, tail="device"))]

@@ -9,6 +9,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRLexer
 
+from qdf import plugins
 from qdf.dialects.core import QDF
 from qdf.dialects.qint import QINT
 from qdf.dialects.qnn import QNN
@@ -28,7 +29,7 @@ def to_text(module: ModuleOp) -> str:
 
 def from_text(text: str, name: str = "<text>") -> ModuleOp:
     context = Context()
-    for dialect in Builtin, *DIALECTS:
+    for dialect in Builtin, *DIALECTS, *(plugin.dialect for plugin in plugins.installed()):
         context.load_dialect(dialect)
     module = Parser(context, text, name).parse_module()
     module.verify()

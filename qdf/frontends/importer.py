@@ -12,6 +12,7 @@ from xdsl.ir import Block, Region, SSAValue
 from xdsl.transforms.dead_code_elimination import dce
 from xdsl.utils.exceptions import VerifyException
 
+from qdf import plugins
 from qdf.dialects.attributes import ValueAttr
 from qdf.dialects.core import FORMAT_VERSION, GraphOp, ReturnOp
 from qdf.dialects.types import real
@@ -43,6 +44,7 @@ def input_ports(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
 
 
 def import_model(model: onnx.ModelProto, inputs: Inputs | None = None, cut: Cut | None = None) -> ModuleOp:
+    plugins.installed()  # with their converters
     try:
         limits.require_inlined_size(model)
         model = inliner.inline_local_functions(model) if model.functions else model

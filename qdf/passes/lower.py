@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue, Use
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from qdf import plugins
 from qdf.dialects import core, qint, qstream
 from qdf.dialects.core import DeviceOp, TensorOp, graph_of
 from qdf.dialects.op import Op, layer_of
@@ -56,11 +57,12 @@ def _lower(device: DeviceOp) -> None:
 
 def _twins(op: Op) -> list[Op]:
     """The op's twin. If that cannot give as wide a range as the op declares, a scale by 1 follows it."""
-    if type(op) not in TWINS:
+    known = TWINS | {kind: twin for plugin in plugins.installed() for kind, twin in plugin.twins.items()}
+    if type(op) not in known:
         raise QdfError(f"{layer_of(op)} ({op.name}) cannot run on the device")
     assert isinstance(op, TensorOp)
     picks_channels = isinstance(op, core.TakeOp) and op.axis.data == len(shape_of(op.source)) - 1
-    kind, result = qstream.SelectOp if picks_channels else TWINS[type(op)], streamed(op.result, 1)
+    kind, result = qstream.SelectOp if picks_channels else known[type(op)], streamed(op.result, 1)
     if _is_too_wide(op):
         twin = kind.of(op.operands, result.with_range(op.proven_range()), **op.properties)
         twins: list[Op] = [twin, qstream.ScaleOp.of(twin.results, result, multipliers=[[[1]]], drops=(0,))]

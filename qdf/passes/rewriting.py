@@ -17,6 +17,7 @@ from xdsl.pattern_rewriter import (
 )
 from xdsl.transforms.common_subexpression_elimination import cse
 
+from qdf import plugins
 from qdf.dialects.core import TensorOp
 from qdf.dialects.op import layer_of
 from qdf.dialects.types import WIDEST, IntType
@@ -52,8 +53,9 @@ class PatternPass(ModulePass):
     GROUPS: ClassVar[Sequence[Sequence[RewritePattern]]]
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        added = [pattern for plugin in plugins.installed() for pattern in plugin.patterns.get(self.name, ())]
         for patterns in self.GROUPS:
-            pattern = _KeepLayer(patterns)
+            pattern = _KeepLayer([*patterns, *added])
             listener = PatternRewriterListener(operation_insertion_handler=[pattern.stamp])
             PatternRewriteWalker(pattern, listener=listener).rewrite_module(op)
             cse(op)

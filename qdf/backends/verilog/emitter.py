@@ -4,6 +4,7 @@ import json
 import re
 from functools import partial
 
+from qdf import plugins
 from qdf.backends.templates import copies, renamed, render
 from qdf.backends.verilog.kernel import LIBRARY, PRIMITIVES, SIMULATION
 from qdf.backends.verilog.netlist import AXI_READ, Instance, Netlist
@@ -25,6 +26,8 @@ def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
     facts = {"name": name, "netlist": netlist, "load_port": LOAD_PORT, "axi_read": AXI_READ}
     top = render("verilog/top.v.j2", **facts, parameters=partial(_parameters, name), renamed=renamed)
     library = copies(LIBRARY, name) | copies(LIBRARY / graph.devices[0].family.data, name)
+    for folder in plugins.libraries(graph):
+        library |= copies(folder, name)
     sources = {f"{name}_primitives.sv": _declarations(), **library, f"{options.top}.v": top}
     optional = {
         LOAD_FILE: bytes(netlist.load),

@@ -11,6 +11,8 @@ FOR_A_RATE = "lut=80%,lutram=80%"
 """A fuller part does not route."""
 FOR_TOP_SPEED = "lut=70%,ff=90%,lutram=70%,dsp=90%,bram18=90%"
 """With no rate to meet, the design would grow to the limit, so this leaves room for the shell too."""
+DMA_BRAM18 = 12
+"""Left on a Zynq board for the queues of its DMA engines."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,10 @@ class Budget:
     @staticmethod
     def of(part: Part, default: str, asked: str | None = None) -> "Budget":
         """`asked` is a share of everything, as in 60%, or shares and amounts by kind, as in lut=60%,dsp=200."""
-        shares = dict.fromkeys(KINDS, 1.0) | _shares(default, part) | (_shares(asked, part) if asked else {})
+        shares = dict.fromkeys(KINDS, 1.0) | _shares(default, part)
+        if part.board and part.shell.startswith("zynq"):
+            shares["bram18"] = min(shares["bram18"], max(1 - DMA_BRAM18 / (part.resources.bram18 or 1), 0))
+        shares |= _shares(asked, part) if asked else {}
         return Budget([Resources(**{kind: getattr(die, kind) * shares[kind] for kind in KINDS}) for die in part.dies])
 
     @property

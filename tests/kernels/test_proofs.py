@@ -56,7 +56,7 @@ module bench (input wire clk, reset, input wire [3:0] pick, input wire [{inputs 
   wire [{outputs - 1}:0] out_valid;
   wire [{pairs - 1}:0] objections;
   {kernel.module} #({", ".join(f".{name}({value})" for name, value in parameters.items())}) kernel (.*);
-  free_source #({narrow}) sources[{inputs - 1}:0] (.clk, .rst, .any, .data(in_data), .valid(in_valid), .ready(in_ready));
+  free_source #({narrow}) sources[{inputs - 1}:0] (.data(in_data), .valid(in_valid), .ready(in_ready), .*);
   referee #({narrow}, {wide}, {channels}) referees[{pairs - 1}:0] (.bad(objections), .*);
   assign bad = |objections;
 endmodule

@@ -59,7 +59,7 @@ def import_model(model: onnx.ModelProto, inputs: Inputs | None = None, cut: Cut 
 
 
 @contextmanager
-def _blaming(culprit: str, state: str = "malformed") -> Iterator[None]:
+def blaming(culprit: str, state: str = "malformed") -> Iterator[None]:
     try:
         yield
     except limits.TooLarge as excess:
@@ -92,7 +92,7 @@ class _Importer:
                 raise QdfError(f'the input "{port.name}" is not a tensor of numbers that NumPy can hold')
         inputs.require_format(list(map(self.annotation, ports)))
         for port in ports:
-            with _blaming(f'the input "{port.name}"'):
+            with blaming(f'the input "{port.name}"'):
                 limits.require_tensor(sizes := inputs.shape(port))
             argument = self.block.insert_arg(real(sizes), len(self.block.args))
             self.names.add(port.name)
@@ -126,7 +126,7 @@ class _Importer:
         if name and name not in self.tensors and name not in self.tail.made:
             if name not in self.parameters:
                 raise QdfError(f'the model uses the tensor "{name}", which nothing defines')
-            with _blaming(f'the tensor "{name}"', "damaged"):
+            with blaming(f'the tensor "{name}"', "damaged"):
                 self.tensors[name] = constant(protos.to_array(stored := self.parameters[name]))
                 if isinstance(stored, onnx.SparseTensorProto):
                     self.count_folded([self.tensors[name]])
@@ -152,7 +152,7 @@ class _Importer:
 
     def convert(self, proto: onnx.NodeProto) -> None:
         name = self.unique(protos.name_of(proto))
-        with _blaming(f"{name} ({proto.op_type})"):
+        with blaming(f"{name} ({proto.op_type})"):
             node = self.node(name, proto)
             if node.op_type == "If" and isinstance(condition := node.optional(0), Known):
                 self.inline(node.attributes["then_branch" if condition.values.item() else "else_branch"], proto)

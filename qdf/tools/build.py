@@ -9,6 +9,8 @@ from xdsl.dialects.builtin import ModuleOp
 from qdf.backends import deployment, folder
 from qdf.backends.hls import emitter as hls
 from qdf.backends.host_report import host_layers
+from qdf.backends.page import PAGE, page
+from qdf.backends.page.graph import streams_of
 from qdf.backends.report import report
 from qdf.backends.verilog import emitter as verilog
 from qdf.backends.verilog.weights import require_same_hardware
@@ -22,7 +24,7 @@ from qdf.frontends.tail import Cut
 from qdf.hardware.parts import find_part
 from qdf.options import Options
 from qdf.passes.fold.pins import Pins
-from qdf.passes.pipeline import LEGALIZE, STREAMLINE, ending, finishing, folding, run_passes
+from qdf.tools.stages import Progress, Stage, advance, silent
 
 FOLDING = "folding.toml"
 EMITTERS = {"verilog": verilog.emit, "hls": hls.emit}
@@ -37,33 +39,41 @@ def build(
     same_as: Path | None = None,
 ) -> dict[str, Any]:
     """Returns the report."""
-    if same_as:
-        options = replace(options, reloadable=True, folding=str(folder.Folder.open(same_as).path / FOLDING))
     find_part(options.part)  # before the work, and even if nothing is left to fold
-    facts, files = compile_model(import_model(load(source), inputs, cut), options)
-    if same_as:
-        require_same_hardware(files, folder.Folder(same_as))
+    facts, files = compile_model(import_model(load(source), inputs, cut), options, same_as)
     folder.Folder(destination).write(files)
     return facts
 
 
-def compile_model(model: ModuleOp, options: Options) -> tuple[dict[str, Any], dict[str, str | bytes]]:
-    """The report, and all the files of the build folder."""
-    model = run_passes(ending(options), model)
-    legal = run_passes(LEGALIZE, model)
-    folded = run_passes(folding(options), run_passes(STREAMLINE, legal))
-    _require_device(graph_of(folded), options)
-    design = run_passes(finishing(options), folded)
-    files: dict[str, str | bytes] = {folder.MODEL: to_text(model), folder.DESIGN: to_text(design)}
-    files[FOLDING] = Pins.of(graph_of(folded)).text()
+def compile_model(
+    module: ModuleOp,
+    options: Options,
+    same_as: Path | None = None,
+    start: Stage = "imported",
+    progress: Progress = silent,
+) -> tuple[dict[str, Any], dict[str, str | bytes]]:
+    """The report, and all the files of the build folder, less those of the stages before `start`."""
+    if same_as:
+        options = replace(options, reloadable=True, folding=str(folder.Folder.open(same_as).path / FOLDING))
+    reached = advance(module, options, start, "design", lambda done, total: progress(done, total + 1))
+    design = graph_of(reached["design"])
+    require_device(graph_of(reached.get("folded", module)), options)
+    files: dict[str, str | bytes] = {folder.DESIGN: to_text(reached["design"])}
+    if "integer" in reached:
+        files[folder.MODEL] = to_text(reached.get("model", module))
+    if "folded" in reached:
+        files[FOLDING] = Pins.of(graph_of(reached["folded"])).text()
     for backend in options.backends:
-        files |= EMITTERS[backend](graph_of(design), options)
-    facts = report(graph_of(legal), graph_of(design), options, files)
-    files[folder.REPORT] = folder.to_json(facts)
-    return facts, files | deployment.emit(graph_of(design), options, facts, files)
+        files |= EMITTERS[backend](design, options)
+    if same_as:
+        require_same_hardware(files, folder.Folder(same_as))
+    facts = report(graph_of(reached.get("legal", module)), design, options, files)
+    facts |= {"available": find_part(options.part).resources.rounded(), "streams": streams_of(design)}
+    files |= {folder.REPORT: folder.to_json(facts), PAGE: page(facts)}
+    return facts, files | deployment.emit(design, options, facts, files)
 
 
-def _require_device(design: GraphOp, options: Options) -> None:
+def require_device(design: GraphOp, options: Options) -> None:
     if options.video is not None and len(design.devices) > 1:
         split = next(layer for layer in host_layers(design) if layer["splits"])
         raise QdfError(f"a camera cannot feed a design that {split['name']} splits in two: {split['reason']}")

@@ -2,9 +2,13 @@
 
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from qdf.backends.page import PAGE
 from qdf.hardware.resources import Resources
+
+if TYPE_CHECKING:
+    from qdf.tools.explore import Front
 
 
 def resources_line(resources: dict[str, int]) -> str:
@@ -25,11 +29,44 @@ def build_summary(folder: Path, report: dict[str, Any]) -> str:
     return (
         f"{folder}: {partitions} partition{'s' * (partitions > 1)} "
         f"for {report['part']} at {report['clock_mhz']:g} MHz\n"
-        f"  rate      {report['fps']:,.{0 if report['fps'] >= 100 else 2}f} frames/s "
+        f"  rate      {_rate(report['fps'])} frames/s "
         f"({report['cycles_per_frame']:,} cycles, set by {slowest['name']})\n"
         f"  latency   {report['latency_cycles']:,} cycles\n"
         f"  estimate  {resources_line(report['resources'])}"
-    ) + "".join(f"\n  {line}" for line in _needs(report))
+    ) + "".join(f"\n  {line}" for line in [_fullness(report), *_needs(report), f"report    {folder / PAGE}"])
+
+
+def synthesis_summary(folder: Path, report: dict[str, Any], synthesis: dict[str, Any]) -> str:
+    return (
+        f"{folder}: synthesized by Yosys for {report['part']}\n"
+        f"  uses      {resources_line(synthesis['resources'])}\n"
+        f"  estimate  {resources_line(report['resources'])}\n"
+        f"  path      {synthesis['logic_levels']} levels of at most {report['logic_levels']}: {layers_on(synthesis)}\n"
+        f"  report    {folder / PAGE}"
+    )
+
+
+def layers_on(synthesis: dict[str, Any]) -> str:
+    """Its longest path."""
+    return " -> ".join(dict.fromkeys(f"{step['name']} ({step['kernel']})" for step in synthesis["longest_path"]))
+
+
+def front_lines(front: "Front") -> Iterator[str]:
+    rows: list[Sequence[str]] = [("--fps", "frames/s", "latency", *map(str.upper, front.points[0].resources), "area")]
+    for point in front.points:
+        amounts = point.latency_cycles, *point.resources.values(), point.area
+        asked = "none" if point.asked is None else f"{point.asked:.10g}"
+        rows.append((asked, _rate(point.fps), *(f"{amount:,.0f}" for amount in amounts)))
+    return table(rows, numbers=range(len(rows[0])))
+
+
+def _rate(fps: float) -> str:
+    return f"{fps:,.{0 if fps >= 100 else 2}f}"
+
+
+def _fullness(report: dict[str, Any]) -> str:
+    shares = {kind: used / report["available"][kind] for kind, used in report["resources"].items() if used}
+    return "of part   " + ", ".join(f"{share:.1%} {kind.upper()}" for kind, share in shares.items())
 
 
 def _needs(report: dict[str, Any]) -> Iterator[str]:

@@ -1,25 +1,25 @@
 """`qdf synth`: the area of a build folder's RTL, kernel by kernel, and its longest path."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from qdf.backends import page
 from qdf.backends.folder import FORMAT_VERSION, REPORT, SYNTHESIS, Folder, to_json
 from qdf.backends.verilog.emitter import INSTANCES_FILE
 from qdf.backends.verilog.kernel import Kernel, StoredImage
 from qdf.errors import QdfError
 from qdf.hardware.resources import Resources
 from qdf.tools.cells import REGISTERS, terminal
+from qdf.tools.stages import Progress, silent
 from qdf.tools.yosys import Synthesis, synthesize_all
 
 
-def synth(
-    path: Path, executor: Executor | None = None, progress: Callable[[int, int], None] = lambda done, total: None
-) -> dict[str, Any]:
-    """Writes `synth.json`, and returns its contents."""
+def synth(path: Path, executor: Executor | None = None, progress: Progress = silent) -> dict[str, Any]:
+    """Writes `synth.json`, adds it to `report.html`, and returns its contents."""
     folder, rtl = Folder.open(path), path / "rtl"
     if "verilog" not in (report := folder.json(REPORT))["backends"]:
         raise QdfError(f"{path} has no Verilog to synthesize", "build it with --backend verilog or both")
@@ -43,6 +43,7 @@ def synth(
         "layers": layers,
     }
     folder.write({SYNTHESIS: to_json(facts)}, keep_others=True)
+    page.refresh(folder)
     return facts
 
 

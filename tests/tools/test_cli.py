@@ -6,6 +6,7 @@ import onnx
 import pytest
 from test_cli_user import AtTheTerminal, classifier
 
+from qdf.tools import cli
 from qdf.tools.cli import main
 
 COMMANDS = ["build m.onnx -o design", "run m.onnx --inputs in.npz -o out.npz"]
@@ -49,11 +50,12 @@ class TestArguments(AtTheTerminal):
         user.fails("", "COMMAND", "qdf --help")
         user.fails("build m.onnx", "--output", "qdf build --help")
 
-    @pytest.mark.parametrize("command", ["", "build", "run", "verify", "synth", "tools"])
+    @pytest.mark.parametrize("command", ["", *(module.__name__.rpartition(".")[2] for module in cli.COMMANDS)])
     def test_help(self, command, capfd):
         with pytest.raises(SystemExit, match="0"):
             main([*command.split(), "--help"])
-        assert f"usage: qdf {command}" in capfd.readouterr().out
+        usage, examples = capfd.readouterr().out.split("examples:")
+        assert f"usage: qdf {command}" in usage and f"qdf {command}" in examples
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -102,4 +104,4 @@ class TestModels(AtTheTerminal):
         model.functions.append(onnx.helper.make_function("local", "F", ["x", "w"], ["y"], [call], model.opset_import))
         model.graph.node[-1].CopyFrom(call)
         user.saves(model)
-        user.fails(command, "functions")
+        user.fails(command, "function F calls itself")

@@ -3,16 +3,16 @@
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from typing import NoReturn
+from textwrap import indent
+from typing import Any, NoReturn
 
 from qdf.errors import QdfError
-from qdf.tools.cli import build, implement, inspect, package, quantize, run, synth, tools, verify
+from qdf.tools.cli import build, explore, implement, inspect, package, quantize, run, synth, tools, verify
 
-COMMANDS = build, inspect, quantize, run, verify, synth, implement, package, tools
-EXAMPLES = """examples:
-  qdf build model.onnx -o design --input uint8:1/255 --fps 6000
-  qdf run design --inputs in.npz -o out.npz --engine rtl --stats stats.json
-  qdf verify design"""
+COMMANDS = build, explore, inspect, quantize, run, verify, synth, implement, package, tools
+EXAMPLES = """qdf build model.onnx -o design --input uint8:1/255 --fps 6000
+qdf run design --inputs in.npz -o out.npz --engine rtl --stats stats.json
+qdf verify design"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,14 +42,17 @@ def _parser() -> ArgumentParser:
     parser = _Parser(
         "qdf",
         description="Compiles a quantized ONNX network into a streaming FPGA accelerator.",
-        epilog=EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
+        **_examples(EXAMPLES),
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in COMMANDS:
-        command = commands.add_parser(
-            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
-        )
+        name = module.__name__.rpartition(".")[2]
+        examples = _examples(getattr(module, "EXAMPLES", f"qdf {name} design"))
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, **examples)
         command.set_defaults(command=module.execute)
         module.configure(command)
     return parser
+
+
+def _examples(lines: str) -> dict[str, Any]:
+    return {"epilog": f"examples:\n{indent(lines, '  ')}", "formatter_class": RawDescriptionHelpFormatter}

@@ -1,12 +1,12 @@
 """The options that several subcommands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields
 from math import isfinite
-from typing import TYPE_CHECKING
+from os import cpu_count
+from typing import Any
 
-if TYPE_CHECKING:
-    from qdf.frontends.inputs import Inputs
-    from qdf.frontends.tail import Cut
+from qdf.options import BACKENDS, Options
 
 
 def add_part(command: ArgumentParser, purpose: str) -> None:
@@ -17,37 +17,82 @@ def add_part(command: ArgumentParser, purpose: str) -> None:
     )
 
 
+def add_design(command: ArgumentParser) -> None:
+    """What shapes the hardware, at whichever rate."""
+    add_part(command, "the FPGA (default: xczu7ev-ffvc1156-2-e)")
+    command.add_argument("--clock-mhz", type=positive, metavar="F", help="the clock (default: 200)")
+    command.add_argument("--backend", choices=BACKENDS, help="the language of the accelerator (default: verilog)")
+    command.add_argument("--budget", help="how much of the part the design may use, as in 60%% or lut=60%%,dsp=200")
+    command.add_argument(
+        "--weights",
+        choices=["bitstream", "uram", "dram"],
+        help="how far weights that do not fit may go (default: dram)",
+    )
+    command.add_argument(
+        "--reloadable", action="store_true", default=None, help="load all weights and thresholds through a port"
+    )
+    command.add_argument(
+        "--port", dest="ports", action="append", metavar="NAME=ELEMENTS", help="fix the width of a port"
+    )
+    command.add_argument(
+        "--video",
+        type=positive,
+        nargs="?",
+        const=0.7,
+        metavar="SHARE",
+        help="inputs come from a camera, marked by tuser, within this share of the frame time (default: 0.7)",
+    )
+    command.add_argument(
+        "--tail", choices=["host", "device"], help="where the last scale or softmax runs (default: host)"
+    )
+    command.add_argument("--tail-bits", type=int, metavar="N", help="of the outputs, with --tail device (default: 16)")
+    command.add_argument("--logic-levels", type=int, metavar="N", help="the most LUTs between registers (default: 6)")
+    command.add_argument("--io", choices=["stream", "parallel"], help="parallel takes a whole frame in every clock")
+    command.add_argument(
+        "--latency-ns", type=positive, metavar="T", help="the most time from a frame's start to its result"
+    )
+
+
+def add_jobs(command: ArgumentParser) -> None:
+    command.add_argument(
+        "-j", "--jobs", type=count, default=cpu_count() or 1, metavar="N", help="at once (default: all cores)"
+    )
+
+
 def add_inputs(command: ArgumentParser) -> None:
     command.add_argument(
         "--shape",
         type=named_shape,
         action="append",
-        default=[],
         metavar="NAME=1x3x64x96",
         help="fix an input's open dimensions",
     )
     command.add_argument(
         "--input",
+        type=lambda text: text.rpartition("=")[::2],
         action="append",
-        default=[],
         metavar="[NAME=]TYPE:SCALE",
         help="declare that real input = integer × SCALE, as in uint8:1/255",
     )
-    command.add_argument(
-        "--mean", type=numbers_in, default=(0,), metavar="M,M,M", help="then subtract this, per channel"
-    )
+    command.add_argument("--mean", type=numbers_in, metavar="M,M,M", help="then subtract this, per channel")
     command.add_argument(
         "--std",
         type=lambda text: tuple(map(positive, text.split(","))),
-        default=(1,),
         metavar="S,S,S",
         help="then divide by this",
     )
 
 
 def add_cut(command: ArgumentParser) -> None:
-    command.add_argument("--cut", default="", metavar="TENSOR,...", help="run what follows these tensors on the host")
-    command.add_argument("--drop-tail", action="store_true", help="with --cut, make those tensors the outputs instead")
+    command.add_argument(
+        "--cut",
+        type=lambda text: [*filter(None, text.split(","))],
+        metavar="TENSOR,...",
+        help="run what follows these tensors on the host",
+    )
+    command.add_argument(
+        "--drop-tail", action="store_true", default=None, help="with --cut, make those tensors the outputs instead"
+    )
 
 
 def numbers_in(text: str) -> tuple[float, ...]:
@@ -72,14 +117,14 @@ def named_shape(text: str) -> tuple[str, tuple[int, ...]]:
     return name, tuple(map(int, sizes.split("x")))
 
 
-def inputs_of(arguments: Namespace) -> "Inputs":
-    from qdf.frontends.inputs import Format, Inputs
+def count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f'"{text}" is not a count')
+    return int(text)
 
-    formats = {name: Format.parse(text) for name, _, text in (given.rpartition("=") for given in arguments.input)}
-    return Inputs(dict(arguments.shape), formats, arguments.mean, arguments.std)
 
-
-def cut_of(arguments: Namespace) -> "Cut":
-    from qdf.frontends.tail import Cut
-
-    return Cut(tuple(dict.fromkeys(filter(None, arguments.cut.split(",")))), arguments.drop_tail)
+def settings_of(arguments: Namespace) -> dict[str, Any]:
+    """The API's keywords, as far as they are given."""
+    names = [*(field.name for field in fields(Options)), "shape", "input", "mean", "std", "cut", "drop_tail"]
+    given = {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+    return given | {name: dict(given[name]) for name in ("shape", "input") if name in given}

@@ -4,6 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+EXAMPLES = """qdf implement design
+qdf implement design --step synth"""
+
 
 def configure(command: ArgumentParser) -> None:
     command.add_argument("folder", type=Path, metavar="DIR")
@@ -22,6 +25,8 @@ def execute(arguments: Namespace) -> None:
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
     from rich.table import Column
 
+    from qdf.backends import page
+    from qdf.backends.folder import Folder
     from qdf.tools.implement import implement
 
     text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
@@ -37,6 +42,7 @@ def execute(arguments: Namespace) -> None:
                 bar.update(task, description=f"{step}: {line}")
 
         for step, results in implement(arguments.folder, arguments.step, arguments.backend, show):
+            page.refresh(Folder(arguments.folder))
             bar.stop()
             print("\n".join(_summary(step, results)), flush=True)
             bar.start()

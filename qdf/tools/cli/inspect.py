@@ -3,7 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from qdf.tools.cli.arguments import add_cut, add_inputs, add_part, cut_of, inputs_of
+from qdf.tools.cli.arguments import add_cut, add_inputs, add_part, settings_of
+
+EXAMPLES = "qdf inspect model.onnx --board kv260 --input uint8:1/255"
 
 
 def configure(command: ArgumentParser) -> None:
@@ -14,7 +16,9 @@ def configure(command: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
+    from qdf.api.settings import cut_of, inputs_of
     from qdf.tools.inspect import inspect
 
-    for line in inspect(arguments.model, inputs_of(arguments), cut_of(arguments), arguments.part):
+    settings = settings_of(arguments)
+    for line in inspect(arguments.model, inputs_of(settings), cut_of(settings), arguments.part):
         print(line)

@@ -4,6 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+EXAMPLES = "qdf package design -o for_the_board"
+
 
 def configure(command: ArgumentParser) -> None:
     command.add_argument("folder", type=Path, metavar="DIR")

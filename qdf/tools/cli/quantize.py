@@ -5,6 +5,8 @@ from pathlib import Path
 
 from qdf.errors import QdfError
 
+EXAMPLES = "qdf quantize float.onnx --calibration in.npz -o model.onnx --weight-bits 6"
+
 
 def configure(command: ArgumentParser) -> None:
     command.add_argument("model", type=Path, metavar="MODEL.onnx")

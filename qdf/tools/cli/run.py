@@ -1,22 +1,29 @@
-"""Run a model or a built design on the frames of an .npz file."""
+"""Run a model or a built design on the frames of an .npz or an .npy file."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from qdf.errors import QdfError
-from qdf.tools.cli.arguments import add_cut, cut_of
+from qdf.tools.cli.arguments import add_cut, settings_of
+
+EXAMPLES = """qdf run model.onnx --inputs in.npz -o reference.npz
+qdf run design --inputs images.npy --labels labels.npy
+qdf run design --inputs in.npz -o out.npz --engine rtl --stats stats.json --waveform wave.vcd"""
 
 
 def configure(command: ArgumentParser) -> None:
     command.add_argument("target", type=Path, metavar="MODEL.onnx | DIR")
-    command.add_argument("--inputs", type=Path, required=True, metavar="IN.npz")
-    command.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.npz")
+    command.add_argument("--inputs", type=Path, required=True, metavar="IN.npz", help="or .npy, if there is one input")
+    command.add_argument("-o", "--output", type=Path, metavar="OUT.npz", help="or .npy, if there is one output")
+    command.add_argument("--labels", type=Path, metavar="LABELS.npy", help="print top-1 accuracy against these classes")
     command.add_argument(
         "--engine", choices=["cpu", "rtl", "hls"], default="cpu", help="rtl simulates the Verilog, and hls the C++"
     )
     command.add_argument(
         "--stats", type=Path, metavar="STATS.json", help="write the cycles (rtl) or the streams' fill (hls)"
     )
+    command.add_argument("--waveform", type=Path, metavar="FILE.vcd", help="with rtl, record every signal")
     command.add_argument(
         "--structural", action="store_true", help="with rtl or hls, simulate exactly what is synthesized"
     )
@@ -24,22 +31,49 @@ def configure(command: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from qdf.backends.folder import to_json
-    from qdf.tools.arrays import read_arrays, write_arrays
-    from qdf.tools.run import run_in_hls, run_in_rtl, run_model, run_on_cpu
+    from qdf.tools.accuracy import classes_of, top_1
+    from qdf.tools.array_files import read_any, read_one, write_any
+    from qdf.tools.cli.progress import progress_bar
 
-    target, arrays = arguments.target, read_arrays(arguments.inputs)
-    if target.is_dir() and (arguments.cut or arguments.drop_tail):
+    _require_sense(arguments)
+    inputs = read_any(arguments.inputs)
+    classes = classes_of(read_one(arguments.labels)) if arguments.labels else None
+    with progress_bar("running" if arguments.engine == "cpu" else "simulating"):
+        outputs = _outputs(arguments, inputs)
+    if arguments.output:
+        write_any(arguments.output, outputs)
+    if classes is not None:
+        right = top_1(next(iter(outputs.values())), classes)
+        print(f"top-1 {right / len(classes):.2%} ({right:,} of {len(classes):,})")
+
+
+def _require_sense(arguments: Namespace) -> None:
+    written = [path for path in (arguments.output, arguments.stats, arguments.waveform) if path]
+    read = [path for path in (arguments.target, arguments.inputs, arguments.labels) if path and path.is_file()]
+    if not (written or arguments.labels):
+        raise QdfError("the results would go nowhere", "give -o OUT.npz, or --labels")
+    for path in written:
+        if path.exists() and any(map(path.samefile, read)):
+            raise QdfError(f"{path} is one of the files to read", "write to another")
+    if arguments.target.is_dir() and (arguments.cut or arguments.drop_tail):
         raise QdfError("a design is cut when it is built", "give --cut to qdf build")
-    if arguments.engine != "cpu":
-        if arguments.engine == "rtl":
-            outputs, stats = run_in_rtl(target, arrays, arguments.stats is not None, arguments.structural)
-        else:
-            outputs, stats = run_in_hls(target, arrays, arguments.structural)
-        if arguments.stats:
-            arguments.stats.write_text(to_json(stats))
-    elif arguments.stats or arguments.structural:
-        raise QdfError("--stats and --structural are options of the simulation", "add --engine rtl or --engine hls")
-    else:
-        outputs = run_on_cpu(target, arrays) if target.is_dir() else run_model(target, arrays, cut_of(arguments))
-    write_arrays(arguments.output, outputs)
+    if arguments.engine == "cpu" and (arguments.stats or arguments.structural or arguments.waveform):
+        raise QdfError(
+            "--stats, --structural and --waveform are options of the simulation", "add --engine rtl or --engine hls"
+        )
+
+
+def _outputs(arguments: Namespace, inputs: Any) -> dict[str, Any]:
+    import qdf
+    from qdf.backends.folder import to_json
+
+    if arguments.engine == "cpu" and not arguments.target.is_dir():
+        return qdf.run(arguments.target, inputs, **settings_of(arguments))
+    design = qdf.Design.open(arguments.target)
+    if arguments.engine == "cpu":
+        return design.run(inputs)
+    how = {"structural": arguments.structural, "waveform": arguments.waveform}
+    outputs, stats = design.simulate(inputs, arguments.engine, steady=arguments.stats is not None, **how)
+    if arguments.stats:
+        arguments.stats.write_text(to_json(stats))
+    return outputs

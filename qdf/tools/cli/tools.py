@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+EXAMPLES = "qdf tools install"
+
 
 def configure(command: ArgumentParser) -> None:
     command.add_argument("action", choices=["install"])

@@ -1,0 +1,68 @@
+"""What the API does with a model."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Unpack
+
+from xdsl.dialects.builtin import ModuleOp
+
+from qdf.api.design import AnyPath, Arrays, Design, named
+from qdf.api.models import Model, imported, opened
+from qdf.api.settings import Settings, cut_of, options_of
+from qdf.backends import cpu
+from qdf.dialects.core import graph_of
+from qdf.frontends.importer import input_ports
+from qdf.hardware.integers import Array
+from qdf.hardware.parts import find_part
+from qdf.tools.build import compile_model
+from qdf.tools.explore import Front, sweep
+from qdf.tools.run import import_for
+from qdf.tools.stages import Progress, Stage, advance, silent
+
+
+def compile(
+    model: Model,
+    *,
+    start: Stage = "imported",
+    same_as: AnyPath | None = None,
+    progress: Progress = silent,
+    **settings: Unpack[Settings],
+) -> Design:
+    """`qdf build`, in memory. IR enters the pipeline after the stage `start`."""
+    options = options_of(settings)
+    find_part(options.part)  # before the work, and even if nothing is left to fold
+    hardware = None if same_as is None else Path(same_as)
+    return Design(compile_model(imported(model, settings), options, hardware, start, progress)[1])
+
+
+def lower(model: Model, to: Stage = "imported", *, start: Stage = "imported", **settings: Unpack[Settings]) -> ModuleOp:
+    """The IR at a stage. A module that is given stays as it is."""
+    options = options_of(settings)
+    return advance(imported(model, settings), options, start, to)[to]
+
+
+def run(model: Model, inputs: Arrays, *, cut: Sequence[str] = (), drop_tail: bool = False) -> dict[str, Array]:
+    """What an ONNX model means, in float64, or what IR of any stage computes. Open dimensions come from the inputs."""
+    settings = {"cut": cut, "drop_tail": drop_tail}
+    if isinstance(source := opened(model), ModuleOp):
+        graph = graph_of(imported(source, settings))
+        return cpu.run(graph, named(inputs, graph.inputs.data))
+    arrays = named(inputs, [port.name for port in input_ports(source)])
+    return cpu.run(import_for(source, arrays, cut_of(settings)), arrays)
+
+
+def explore(
+    model: Model,
+    rates: Sequence[float] = (),
+    *,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+    **settings: Unpack[Settings],
+) -> Front:
+    """The least area at each rate, in frames per second; by default, from the smallest design to the fastest."""
+    options = options_of(settings)
+    for rate in rates:
+        options_of({"fps": rate})
+    find_part(options.part)
+    return sweep(imported(model, settings), options, rates, executor, progress)

@@ -1,0 +1,38 @@
+"""The files of `qdf run`: an .npy holds one array, with no name, and any other is an .npz."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from qdf.errors import QdfError
+from qdf.hardware.integers import Array
+from qdf.tools.arrays import read_arrays, write_arrays
+
+
+def read_any(path: Path) -> Array | dict[str, Array]:
+    if path.suffix != ".npy":
+        return read_arrays(path)
+    with path.open("rb") as file:
+        try:
+            return np.lib.format.read_array(file)
+        except Exception as problem:  # a header can be wrong in any way
+            raise QdfError(f"{path} is not an .npy file of numbers: {problem}", "write it with numpy.save") from problem
+
+
+def read_one(path: Path) -> Array:
+    return np.atleast_1d(_only(arrays, path) if isinstance(arrays := read_any(path), dict) else arrays)
+
+
+def write_any(path: Path, arrays: Mapping[str, Array]) -> None:
+    if path.suffix != ".npy":
+        write_arrays(path, arrays)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.save(path, _only(arrays, path))
+
+
+def _only(arrays: Mapping[str, Array], path: Path) -> Array:
+    if len(arrays) != 1:
+        raise QdfError(f"{path} is for one array, but there are {len(arrays)}: {', '.join(arrays)}")
+    return next(iter(arrays.values()))

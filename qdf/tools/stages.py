@@ -1,0 +1,50 @@
+"""The places at which IR may enter or leave the pipeline."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from qdf.dialects.core import graph_of
+from qdf.errors import QdfError
+from qdf.options import Options
+from qdf.passes.pipeline import LEGALIZE, STREAMLINE, ending, finishing, folding, run_passes
+
+Stage = Literal["imported", "model", "legal", "integer", "folded", "design"]
+Progress = Callable[[int, int], None]
+"""Takes how much of the work is done, and how much there is."""
+
+
+def silent(done: int, total: int) -> None:
+    pass
+
+
+def stages(options: Options) -> dict[Stage, list[ModulePass]]:
+    """Each with the passes that lead to it from the one before."""
+    return {
+        "imported": [],
+        "model": ending(options),
+        "legal": LEGALIZE,
+        "integer": STREAMLINE,
+        "folded": folding(options),
+        "design": finishing(options),
+    }
+
+
+def advance(
+    module: ModuleOp, options: Options, start: Stage, stop: Stage, progress: Progress = silent
+) -> dict[Stage, ModuleOp]:
+    """The IR at each stage from `start`, which the module is at, to `stop`."""
+    passes = stages(options)
+    order: list[Stage] = list(passes)
+    if start not in order or stop not in order[order.index(start) :]:
+        raise QdfError(f'no passes lead from "{start}" to "{stop}"', f"the stages are {', '.join(order)}")
+    if start in ("folded", "design") and not graph_of(module).devices:
+        raise QdfError(f'the IR has no hardware partition, so it is not at the stage "{start}"')
+    reached: dict[Stage, ModuleOp] = {start: module}
+    route = order[order.index(start) + 1 : order.index(stop) + 1]
+    for done, stage in enumerate(route, 1):
+        reached[stage] = module = run_passes(passes[stage], module)
+        progress(done, len(route))
+    return reached

@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test tools
 
-# Builds the example, simulates it and prints the results.
+# Builds the example, simulates it and prints the results. build/resnet20/report.html shows the design.
 demo: tools
 	$(BIN)/qdf build examples/resnet20_option_a.onnx -o build/resnet20 --input uint8:1/255 --fps 6000
 	$(BIN)/qdf run build/resnet20 --inputs examples/inputs.npz -o build/out.npz --engine rtl --stats build/stats.json

@@ -17,6 +17,8 @@ from qdf.options import Options
 from qdf.passes.pipeline import pipeline
 
 T = TypeVar("T")
+VARIANTS = Options(), Options(reloadable=True, tail="device"), Options(io="parallel")
+"""Between them, their pipelines hold every pass."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,7 @@ UNIVERSE = Universe(
     all_dialects={
         dialect.name: _given(dialect) for dialect in (*DIALECTS, *(plugin.dialect for plugin in plugins.installed()))
     },
-    all_passes={
-        step.name: _given(type(step))
-        for step in [*pipeline(Options()), *pipeline(Options(reloadable=True, tail="device"))]
-    },
+    all_passes={step.name: _given(type(step)) for options in VARIANTS for step in pipeline(options)},
     all_frontends={OnnxFrontend.name: _given(OnnxFrontend)},
     all_targets={target.name: _given(target) for target in (VerilogTarget, HlsTarget)},
 )

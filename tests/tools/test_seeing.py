@@ -104,6 +104,11 @@ class TestRunning(AtTheTerminal):
         subprocess.run(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
         assert b"building" in os.read(screen, 4096)
 
+    def test_a_reader_that_stops_early_is_no_error(self):
+        command = f"{Path(sys.executable).with_name('qdf')} inspect m.onnx | true"
+        environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+        assert subprocess.run(command, shell=True, env=environment, capture_output=True).stderr == b""
+
 
 class TestFromFinn(AtTheTerminal):
     CONFIG = {"output_dir": "out", "synth_clk_period_ns": 4.0, "board": "KV260_SOM", "target_fps": 500_000}

@@ -22,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except QdfError as problem:
         print(f"error: {problem}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        sys.stdout = None
+        return 141
     except OSError as problem:
         print(f"error: {problem.filename or 'a file'}: {problem.strerror or problem}", file=sys.stderr)
         return 1

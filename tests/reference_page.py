@@ -47,8 +47,8 @@ def page():
         "A property with `?` may be left out.",
     ]
     for dialect in DIALECTS:
-        ops = list(dialect.operations)
-        lines += [f"\n## {dialect.name}\n", cleandoc(getmodule(ops[0]).__doc__), ""]
+        ops, home = list(dialect.operations), "core" if dialect.name == "qdf" else dialect.name
+        lines += [f"\n## {dialect.name}\n", cleandoc(sys.modules[f"qdf.dialects.{home}"].__doc__), ""]
         lines += ["| Op | Operands | Properties | Notes |", "| --- | --- | --- | --- |", *map(op_row, ops)]
     lines += ["\n## Passes\n", "Their options are those of [`qdf build`](commands.md#qdf-build).\n"]
     lines += ["| Pass | Options | What it does |", "| --- | --- | --- |"]

@@ -26,11 +26,12 @@ def table(rows: Sequence[Sequence[str]], numbers: Container[int]) -> Iterator[st
 
 def build_summary(folder: Path, report: dict[str, Any]) -> str:
     slowest, partitions = max(report["layers"], key=lambda layer: layer["cycles"]), report["partitions"]
+    cycles = report["cycles_per_frame"]
     return (
         f"{folder}: {partitions} partition{'s' * (partitions > 1)} "
         f"for {report['part']} at {report['clock_mhz']:g} MHz\n"
         f"  rate      {_rate(report['fps'])} frames/s "
-        f"({report['cycles_per_frame']:,} cycles, set by {slowest['name']})\n"
+        f"({cycles:,} cycle{'s' * (cycles > 1)}, set by {slowest['name']})\n"
         f"  latency   {report['latency_cycles']:,} cycles\n"
         f"  estimate  {resources_line(report['resources'])}"
     ) + "".join(f"\n  {line}" for line in [_fullness(report), *_needs(report), f"report    {folder / PAGE}"])

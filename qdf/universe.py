@@ -15,10 +15,12 @@ from qdf import plugins
 from qdf.dialects.text import DIALECTS
 from qdf.options import Options
 from qdf.passes.pipeline import pipeline
+from qdf.passes.verify_buffers import VerifyBuffersPass
 
 T = TypeVar("T")
 VARIANTS = Options(), Options(reloadable=True, tail="device"), Options(io="parallel")
-"""Between them, their pipelines hold every pass."""
+"""Between them, their pipelines hold every pass that a build can run."""
+PASSES = [*(step for options in VARIANTS for step in pipeline(options)), VerifyBuffersPass()]
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ UNIVERSE = Universe(
     all_dialects={
         dialect.name: _given(dialect) for dialect in (*DIALECTS, *(plugin.dialect for plugin in plugins.installed()))
     },
-    all_passes={step.name: _given(type(step)) for options in VARIANTS for step in pipeline(options)},
+    all_passes={step.name: _given(type(step)) for step in PASSES},
     all_frontends={OnnxFrontend.name: _given(OnnxFrontend)},
     all_targets={target.name: _given(target) for target in (VerilogTarget, HlsTarget)},
 )

@@ -42,11 +42,29 @@ class Options:
             raise QdfError("a camera's share of the frame time is above 0 and at most 1")
         if self.logic_levels < 4:
             raise QdfError("the kernels themselves have 4 levels of logic", "give --logic-levels 4 or more")
+        if self.io not in ("stream", "parallel"):
+            raise QdfError(f'unknown kind of ports "{self.io}"', "use --io stream or --io parallel")
+        if self.latency_ns is not None and not self.latency_ns > 0:
+            raise QdfError("the latency must be positive")
+        if self.io == "parallel":
+            self._require_parallel()
         # Verilog, C++ and the vendor's IP names all take this.
         if not re.fullmatch(r"[a-z](_?[a-z0-9]){0,23}", self.name):
             raise QdfError(
                 f'"{self.name}" cannot name a design', "use up to 24 lower-case letters and digits, as in eye2"
             )
+
+    def _require_parallel(self) -> None:
+        conflicts = {
+            f"--backend {self.backend}": "hls" in self.backends and "only the Verilog backend builds it",
+            "--reloadable": self.reloadable and "its weights are built into its logic",
+            "--port": self.ports and "each of its ports is a whole frame",
+            "--video": self.video is not None and "each of its ports is a whole frame",
+            "that --fps": (self.fps or 0) > self.clock_mhz * 1e6 and "it takes one frame per clock",
+        }
+        for option, cause in conflicts.items():
+            if cause:
+                raise QdfError(f"--io parallel cannot go with {option}: {cause}", "drop one of the two")
 
     @property
     def backends(self) -> tuple[str, ...]:

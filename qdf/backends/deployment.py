@@ -1,6 +1,7 @@
 """What takes a design from its sources to a board."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from qdf.backends.driver import header, python
@@ -15,5 +16,7 @@ def emit(
 ) -> dict[str, str | bytes]:
     """The files, by their paths in the build folder. `sources` are those that the backends wrote."""
     shell = Shell(graph, options, report)
+    if options.io == "parallel":  # a DMA engine cannot feed it
+        shell.part = replace(shell.part, shell="")
     files = shell.sources() | python.emit(graph, shell, report) if shell.part.shell else {}
     return files | scripts.emit(shell, [*sources, *files]) | header.emit(graph, shell)

@@ -29,6 +29,7 @@ def report(model: GraphOp, design: GraphOp, options: Options, files: Mapping[str
     ]
     ports, cycles = ports_of(design), max(timetable.period for timetable in timetables)
     framing = sum((counter(port.stream.beats) for port in ports if not port.is_input), Resources())
+    parallel = qstream.parallel_op(design)
     host_macs, part = sum(op.macs for op in design.steps), find_part(options.part)
     return {
         "format_version": FORMAT_VERSION,
@@ -40,7 +41,8 @@ def report(model: GraphOp, design: GraphOp, options: Options, files: Mapping[str
         "clock_mhz": options.clock_mhz,
         "fps": options.clock_mhz * 1e6 / cycles,
         "cycles_per_frame": cycles,
-        "latency_cycles": sum(timetable.latency() for timetable in timetables),
+        "latency_cycles": parallel.engine.latency if parallel else sum(table.latency() for table in timetables),
+        "io": "parallel" if parallel else "stream",
         "logic_levels": options.logic_levels,
         "partitions": len(timetables),
         "macs_per_frame": host_macs + sum(layer["macs"] for layer in layers),

@@ -16,10 +16,12 @@ from qdf.hardware.resources import Resources
 from qdf.hardware.ring import Ring
 from qdf.hardware.sliding import Sliding
 from qdf.hardware.stream import divisors, lane_choices
+from qdf.hardware.unrolling import MOST_WEIGHTS, UNROLLED, UnrolledMatrix
 from qdf.hardware.window import Shape
 
-Arithmetic = Literal["lut", "dsp"]
+Arithmetic = Literal["lut", "dsp", "unrolled"]
 ARITHMETICS: tuple[Arithmetic, ...] = "lut", "dsp"
+"""Those with multipliers."""
 WEIGHT_MEMORIES: tuple[WeightMemory, ...] = *MEMORIES, "ultra", "dram"
 Kind = TypeVar("Kind", bound="Convolver")
 
@@ -36,6 +38,8 @@ class Convolver(Sliding):
     dsp_bits: int = DSP_WIDE_BITS
     memories: tuple[WeightMemory, ...] = MEMORIES
     """Where its other forms may keep their weights."""
+    matrix: UnrolledMatrix | None = None
+    """What takes the matvec's place when it is unrolled, if it can be."""
 
     @cached_property
     def matvec(self) -> MatVec:
@@ -53,11 +57,15 @@ class Convolver(Sliding):
             self.result.lanes,
             simd,
             self.depthwise,
-            self.arithmetic,
+            "dsp" if self.arithmetic == "dsp" else "lut",
             self.memory,
             self.reloadable,
             self.dsp_bits,
         )
+
+    @property
+    def unit(self) -> MatVec | UnrolledMatrix:
+        return self.matrix if self.matrix and self.arithmetic == UNROLLED else self.matvec
 
     @property
     def weight_count(self) -> int:
@@ -69,7 +77,7 @@ class Convolver(Sliding):
 
     @property
     def latency(self) -> int:
-        return self.matvec.latency + Ring.LATENCY * self.buffered
+        return self.unit.latency + Ring.LATENCY * self.buffered
 
     @property
     def handshake(self) -> Handshake:
@@ -80,13 +88,26 @@ class Convolver(Sliding):
 
     @property
     def resources(self) -> Resources:
-        return self.matvec.resources + (self.ring.resources if self.buffered else Resources())
+        return self.unit.resources + (self.ring.resources if self.buffered else Resources())
 
     def recast(self, kind: type["Kind"]) -> "Kind":
         return kind(**{field.name: getattr(self, field.name) for field in fields(Convolver)})
 
     def foldings(self, budget: int) -> Iterator[Self]:
-        return self.forms(budget)
+        first = None
+        for form in self.forms(budget):
+            first = first or form
+            yield form
+        if first and self.matrix and self.weight_count <= MOST_WEIGHTS:
+            form = self.unrolled()
+            # Its whole pixels would only slow the search down, unless it stands a chance.
+            if form.cycles <= budget and form.resources.area < 2 * first.resources.area:
+                yield form
+
+    def unrolled(self) -> Self:
+        whole = self.with_lanes(self.source.channels, self.result.channels)
+        guessed = self.matrix and replace(self.matrix, searched=False)
+        return replace(whole, taps=self.window.kernel, depth=0, arithmetic=UNROLLED, memory="logic", matrix=guessed)
 
     def forms(self, budget: int) -> Iterator[Self]:
         """Those whose multipliers keep up."""

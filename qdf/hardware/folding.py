@@ -14,7 +14,7 @@ from typing import Protocol
 import numpy as np
 
 from qdf.hardware.engine import Engine
-from qdf.hardware.integers import Array
+from qdf.hardware.integers import Array, ceil_div
 from qdf.hardware.plumbing import conversion
 from qdf.hardware.resources import KINDS, LUTS_PER, Resources
 from qdf.hardware.stream import Stream
@@ -22,6 +22,8 @@ from qdf.hardware.stream import Stream
 TIE_BREAKS = Resources(ff=0.03, lutram=0.03)
 """Area has no price for these, but of two equal designs the one with fewer is better."""
 REPRICINGS = 24
+HURRIES = 1, 3, 9, 27
+"""When delay has a price, an engine may be this many times faster than the rate asks."""
 ANY_RATE = 2**48
 """A budget that every form of every engine meets."""
 
@@ -57,13 +59,15 @@ def overflow(used: Resources, capacity: Resources) -> Infeasible | None:
 
 
 def fold(
-    engines: Sequence[Foldable], links: Sequence[Link], budget: int, capacity: Resources
+    engines: Sequence[Foldable], links: Sequence[Link], budget: int, capacity: Resources, cycle_price: float = 0
 ) -> list[Engine] | Infeasible:
-    forms = [list(engine.foldings(budget)) for engine in engines]
+    """`cycle_price` is the area that one cycle less of delay in an engine is worth."""
+    budgets = dict.fromkeys(ceil_div(budget, hurry) for hurry in (HURRIES if cycle_price else HURRIES[:1]))
+    forms = [[form for cycles in budgets for form in engine.foldings(cycles)] for engine in engines]
     if not all(forms):
         return Infeasible(engine=forms.index([]))
-    terms = [_engine_term(index, choices) for index, choices in enumerate(forms)]
-    terms += [_link_term(link, forms, budget) for link in links]
+    terms = [_engine_term(index, choices, cycle_price) for index, choices in enumerate(forms)]
+    terms += [_link_term(link, forms, budget, cycle_price) for link in links]
     prices, limits = np.array((LUTS_PER + TIE_BREAKS).amounts), np.array(capacity.amounts)
     misses: list[Infeasible] = []
     rise = 2.0
@@ -111,29 +115,37 @@ class _Term:
     """[option, 2]"""
     amounts: Array
     """[option, kind]"""
+    penalties: Array
+    """The price of each option's delay."""
 
 
-def _engine_term(index: int, forms: list[Engine]) -> _Term:
+def _engine_term(index: int, forms: list[Engine], cycle_price: float) -> _Term:
     lanes = [(form.source.lanes, form.result.lanes) for form in forms]
-    return _Term(((index, False), (index, True)), np.array(lanes), np.array([form.resources.amounts for form in forms]))
+    amounts = [form.resources.amounts for form in forms]
+    penalties = [cycle_price and cycle_price * (form.latency + form.steps / form.result.pixels) for form in forms]
+    return _Term(((index, False), (index, True)), np.array(lanes), np.array(amounts), np.array(penalties))
 
 
-def _link_term(link: Link, forms: list[list[Engine]], budget: int) -> _Term:
+def _link_term(link: Link, forms: list[list[Engine]], budget: int, cycle_price: float) -> _Term:
     written, read = {f.result.lanes for f in forms[link.writer]}, {f.source.lanes for f in forms[link.reader]}
     lanes = [(a, b) for a in sorted(written) for b in sorted(read)]
     pixel = Stream(link.stream.shape[-1:], link.stream.range)
-    amounts = [_conversion_amounts(pixel, a, b, min(budget // link.stream.pixels, pixel.channels)) for a, b in lanes]
-    return _Term(((link.writer, True), (link.reader, False)), np.array(lanes), np.array(amounts))
+    cycles = min(budget // link.stream.pixels, pixel.channels)
+    amounts, delays = zip(*(_conversion_costs(pixel, a, b, cycles) for a, b in lanes), strict=True)
+    return _Term(
+        ((link.writer, True), (link.reader, False)), np.array(lanes), np.array(amounts), cycle_price * np.array(delays)
+    )
 
 
 @lru_cache(maxsize=2**16)
-def _conversion_amounts(pixel: Stream, written: int, read: int, budget: int) -> tuple[float, ...]:
-    return sum((step.resources for step in conversion(pixel.with_lanes(written), read, budget)), Resources()).amounts
+def _conversion_costs(pixel: Stream, written: int, read: int, budget: int) -> tuple[tuple[float, ...], int]:
+    steps = conversion(pixel.with_lanes(written), read, budget)
+    return sum((step.resources for step in steps), Resources()).amounts, sum(step.latency for step in steps)
 
 
 def _cheapest(terms: list[_Term], prices: Array) -> list[int]:
     """The option of each term, such that terms agree on the widths that they share."""
-    factors, cells, costs = [], [], [term.amounts @ prices for term in terms]
+    factors, cells, costs = [], [], [term.amounts @ prices + term.penalties for term in terms]
     for term, cost in zip(terms, costs, strict=True):
         cell = tuple(np.unique(column, return_inverse=True)[1] for column in term.lanes.T)
         table = np.full([index.max() + 1 for index in cell], np.inf)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
+from typing import TypeVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -9,8 +10,8 @@ from xdsl.passes import ModulePass
 
 from qdf.options import Options
 from qdf.passes.choose_requantizers import ChooseRequantizersPass
-from qdf.passes.floorplan import FloorplanPass
 from qdf.passes.fold import FoldPass
+from qdf.passes.fold import finishing as finishing_streams
 from qdf.passes.group_pixels import GroupPixelsPass
 from qdf.passes.keep_tail import KeepTailPass
 from qdf.passes.legalize.channels_last import ChannelsLastPass
@@ -18,11 +19,12 @@ from qdf.passes.legalize.weights import LegalizeWeightsPass
 from qdf.passes.legalize.windows import SimplifyWindowsPass
 from qdf.passes.lower import LowerPass
 from qdf.passes.narrow_ranges import NarrowRangesPass
+from qdf.passes.parallelize import ParallelizePass
 from qdf.passes.partition import PartitionPass
-from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streamline import StreamlinePass
-from qdf.passes.sweep_weights import SweepWeightsPass
 from qdf.passes.widen_ranges import WidenRangesPass
+
+Pass = TypeVar("Pass", bound=ModulePass)
 
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
 STREAMLINE = [StreamlinePass(), NarrowRangesPass()]
@@ -36,7 +38,9 @@ def ending(options: Options) -> list[ModulePass]:
 
 def folding(options: Options) -> list[ModulePass]:
     """From the integer IR to a design with all its choices made."""
-    fold = FoldPass(**{field.name: getattr(options, field.name) for field in fields(FoldPass)})
+    if options.io == "parallel":
+        return [ChooseRequantizersPass(), PartitionPass(), _configured(ParallelizePass, options)]
+    fold = _configured(FoldPass, options)
     return [
         WidenRangesPass() if options.reloadable else ChooseRequantizersPass(),
         PartitionPass(),
@@ -47,11 +51,12 @@ def folding(options: Options) -> list[ModulePass]:
 
 
 def finishing(options: Options) -> list[ModulePass]:
-    return [
-        SweepWeightsPass(),
-        FloorplanPass(options.part, options.budget, options.video),
-        SizeBuffersPass(options.video, options.logic_levels),
-    ]
+    streamed = finishing_streams(options.part, options.budget, options.video, options.logic_levels)
+    return [] if options.io == "parallel" else streamed
+
+
+def _configured(kind: type[Pass], options: Options) -> Pass:
+    return kind(**{field.name: getattr(options, field.name) for field in fields(kind)})
 
 
 def pipeline(options: Options) -> list[ModulePass]:

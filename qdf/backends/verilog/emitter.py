@@ -6,9 +6,13 @@ from functools import partial
 
 from qdf import plugins
 from qdf.backends.templates import copies, renamed, render
+from qdf.backends.verilog.circuits import Module, circuit_kernel
 from qdf.backends.verilog.kernel import LIBRARY, PRIMITIVES, SIMULATION
 from qdf.backends.verilog.netlist import AXI_READ, Instance, Netlist
 from qdf.dialects.core import GraphOp
+from qdf.dialects.op import layer_of
+from qdf.dialects.ports import ports_of
+from qdf.dialects.qstream import ParallelOp, parallel_op
 from qdf.errors import QdfError
 from qdf.options import Options
 from qdf.runtime.channels import LOAD_PORT
@@ -22,22 +26,22 @@ def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
     """The files, by their paths in the build folder."""
     if not graph.devices:
         raise QdfError("the graph has no hardware partition", "run qdf-partition first")
+    if op := parallel_op(graph):
+        return _parallel(graph, op, options)
     name, netlist = options.name, Netlist(graph, options.video is not None)
     facts = {"name": name, "netlist": netlist, "load_port": LOAD_PORT, "axi_read": AXI_READ}
     top = render("verilog/top.v.j2", **facts, parameters=partial(_parameters, name), renamed=renamed)
     library = copies(LIBRARY, name) | copies(LIBRARY / graph.devices[0].family.data, name)
     for folder in plugins.libraries(graph):
         library |= copies(folder, name)
-    sources = {f"{name}_primitives.sv": _declarations(), **library, f"{options.top}.v": top}
+    circuits = [Module(name, i.kernel, i.layer, stalls=True) for i in netlist.instances if i.kernel.layout]
     optional = {
         LOAD_FILE: bytes(netlist.load),
         DRAM_FILE: bytes(netlist.dram),
         f"rtl/{name}_floorplan.xdc": len(netlist.dies) > 1 and render("verilog/floorplan.xdc.j2", **facts),
     }
     return {
-        **{f"rtl/{file}": text for file, text in sources.items()},
-        "rtl/files.f": "".join(f"{file}\n" for file in sources),
-        INSTANCES_FILE: json.dumps([_listed(name, instance) for instance in netlist.instances], indent=1),
+        **_sources(options, library, circuits, top, netlist.instances),
         "sim/ports.inc": _port_list(netlist),
         **{f"sim/{file}": text for file, text in copies(SIMULATION, name).items()},
         **{
@@ -46,6 +50,36 @@ def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
             for key, file in _image_files(name, instance).items()
         },
         **{file: content for file, content in optional.items() if content},
+    }
+
+
+def _parallel(graph: GraphOp, op: ParallelOp, options: Options) -> dict[str, str | bytes]:
+    """One module, and a testbench that knows no ready."""
+    name, ports, kernel = options.name, ports_of(graph), circuit_kernel(op.engine.layout)
+    inputs, outputs = ([port for port in ports if port.is_input == side] for side in (True, False))
+    ends = {"clk": ["ap_clk"], "rst": ["rst"]} | {
+        net: [net] for net in ("in_data", "in_valid", "out_data", "out_valid")
+    }
+    instance = Instance("network", layer_of(op), kernel, ends, {})
+    top = render("verilog/parallel.v.j2", name=name, inputs=inputs, outputs=outputs, latency=op.engine.latency)
+    models = copies(SIMULATION, name) | copies(SIMULATION / "parallel", name)
+    return {
+        **_sources(options, {}, [Module(name, kernel, instance.layer, stalls=False)], top, [instance]),
+        "sim/ports.inc": "".join(f"{'INPUT' if port.is_input else 'OUTPUT'}({port.name})\n" for port in ports),
+        **{f"sim/{file}": text for file, text in models.items()},
+    }
+
+
+def _sources(
+    options: Options, library: dict[str, str], circuits: list[Module], top: str, instances: list[Instance]
+) -> dict[str, str | bytes]:
+    printed = {circuit.file: circuit.structure() for circuit in circuits}
+    sources = {f"{options.name}_primitives.sv": _declarations(), **library, **printed, f"{options.top}.v": top}
+    return {
+        **{f"rtl/{file}": text for file, text in sources.items()},
+        "rtl/files.f": "".join(f"{file}\n" for file in sources),
+        INSTANCES_FILE: json.dumps([_listed(options.name, instance) for instance in instances], indent=1),
+        **{f"sim/{file}": text for circuit in circuits for file, text in circuit.twin().items()},
     }
 
 

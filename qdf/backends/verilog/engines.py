@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import singledispatch
 
 from qdf.backends.tables import in_order_of_use
+from qdf.backends.verilog.circuits import circuit_kernel
 from qdf.backends.verilog.functions import product_kernel, recurrence_kernel, table_kernel
 from qdf.backends.verilog.kernel import Kernel, packed, ram_style
 from qdf.backends.verilog.matvec import matvec_kernel, weight_image
@@ -14,6 +15,7 @@ from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import Range
+from qdf.hardware.unrolling import UnrolledMatrix
 
 Stages = Iterator[tuple[Kernel, int]]
 """Kernels in a row, each with the width of its output. No kernels at all are plain wires."""
@@ -30,7 +32,10 @@ def _conv(op: qstream.ConvOp) -> Stages:
     if engine.memory == "dram":
         raise QdfError(f"{layer_of(op)} has no way to its weights", "run qstream-sweep-weights first")
     yield from _ring(op, op.fill.data)
-    yield matvec_kernel(engine.matvec, in_order_of_use(op.weights.array, engine)), engine.result.width
+    if isinstance(unit := engine.unit, UnrolledMatrix):
+        yield circuit_kernel(unit.layout), engine.result.width
+    else:
+        yield matvec_kernel(unit, in_order_of_use(op.weights.array, engine)), engine.result.width
 
 
 @kernels.register
@@ -71,13 +76,15 @@ def _pool(op: qstream.PoolOp) -> Stages:
 @kernels.register
 def _threshold(op: qstream.ThresholdOp) -> Stages:
     engine = op.engine
-    yield threshold_kernel(engine.unit, *op.tables()), engine.result.width
+    kernel = circuit_kernel(engine.circuit) if engine.circuit else threshold_kernel(engine.unit, *op.tables())
+    yield kernel, engine.result.width
 
 
 @kernels.register
 def _scale(op: qstream.ScaleOp) -> Stages:
     engine = op.engine
-    yield affine_kernel(engine.unit, *op.tables()), engine.result.width
+    kernel = circuit_kernel(engine.circuit) if engine.circuit else affine_kernel(engine.unit, *op.tables())
+    yield kernel, engine.result.width
 
 
 @kernels.register

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qdf.hardware.circuits.layout import Layout
 from qdf.hardware.integers import Array
 from qdf.hardware.memories import WORD_BITS, MemoryStyle
 from qdf.runtime.beats import pack
@@ -65,6 +66,8 @@ class Kernel:
     """Kernels in a row that give it one more input."""
     die: int | None = None
     """If it is not on its op's die."""
+    layout: Layout | None = None
+    """For a module that is printed for this use alone, its circuit."""
 
 
 def packed(values: list[int], bits: int) -> str:

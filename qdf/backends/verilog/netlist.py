@@ -94,6 +94,8 @@ class Netlist:
             inputs, place = streams + self._chain(layer, kernel.feeder, [], die), kernel.die
             stem = re.sub(r"[^A-Za-z0-9]+", "_", layer)[-48:].strip("_")
             name = f"{kernel.module.removeprefix('qdf_')}{len(self.instances)}_{stem}".rstrip("_")
+            if kernel.layout:
+                kernel = replace(kernel, module=f"{kernel.module}{len(self.instances)}")
             streams = [name + f"_{index}" * (results > 1) for index in range(results)]
             wires = {f"{s}_{end}": bits for s in streams for end, bits in (("data", width), ("valid", 1), ("ready", 1))}
             place = die if place is None else place

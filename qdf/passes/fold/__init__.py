@@ -1,6 +1,7 @@
 """Chooses each engine's parallelism, arithmetic and memory: the least area at a rate, or the fastest that fits."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 from typing import NamedTuple
 
@@ -19,8 +20,9 @@ from qdf.hardware.folding import ANY_RATE, Infeasible, fold, least_budget, overf
 from qdf.hardware.parts import find_part
 from qdf.hardware.resources import Resources
 from qdf.hardware.spilling import REACHES, USABLE_BANDWIDTH, dram_bytes, spills
-from qdf.options import DEFAULT_PART
-from qdf.passes.floorplan import dies_of
+from qdf.options import DEFAULT_PART, MOST_LEVELS
+from qdf.passes.floorplan import FloorplanPass, dies_of
+from qdf.passes.fold.latency import Deadline, Trial, smallest
 from qdf.passes.fold.pins import Pins
 from qdf.passes.fold.problem import Choice, Problem
 from qdf.passes.size_buffers import SizeBuffersPass
@@ -54,6 +56,8 @@ class FoldPass(ModulePass):
     folding: str | None = None
     ports: tuple[str, ...] = ()
     video: int | float | None = None
+    logic_levels: int = MOST_LEVELS
+    latency_ns: int | float | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.clock_mhz <= 0 or self.fps is not None and self.fps <= 0:
@@ -62,12 +66,27 @@ class FoldPass(ModulePass):
             raise QdfError(f'weights cannot go to "{self.weights}"', f"the places are {', '.join(REACHES)}")
         pins = Pins.read(self.folding)
         cycles = int(min(self.clock_mhz * 1e6 / self.fps, ANY_RATE)) if self.fps else pins.cycles_per_frame
+        price = 0.0
+        if self.latency_ns is not None and graph_of(op).devices:
+            deadline = Deadline(self.latency_ns, self.clock_mhz)
+            *_, cycles, price = smallest(partial(self._trial, ctx, op, pins), cycles, deadline)
+        self._fold(ctx, op, pins, cycles, price)
+
+    def _trial(self, ctx: Context, module: ModuleOp, pins: Pins, cycles: int | None, price: float) -> Trial:
+        self._fold(ctx, design := module.clone(), pins, cycles, price)
+        for step in finishing(self.part, self.budget, self.video, self.logic_levels):
+            step.apply(ctx, design)
+        timetables = [qstream.timetable(device)[0] for device in graph_of(design).devices]
+        latency, period = sum(table.latency() for table in timetables), max(table.period for table in timetables)
+        return Trial(_resources(design).area, latency, period, cycles, price)
+
+    def _fold(self, ctx: Context, op: ModuleOp, pins: Pins, cycles: int | None, price: float) -> None:
         usable = Budget.of(find_part(self.part), FOR_TOP_SPEED if cycles is None else FOR_A_RATE, self.budget)
         # Buffers are sized after folding. If they overfill the part, it folds again with room set aside for them.
         aside = Resources()
         for attempts_left in reversed(range(ATTEMPTS if graph_of(op).devices else 0)):
             problem = self._problem(op, pins, usable)
-            forms, reached, limit = self._solve(problem, usable.total - aside, cycles)
+            forms, reached, limit = self._solve(problem, usable.total - aside, cycles, price)
             if forms:
                 problem.adopt(forms, reached)
                 if lack := self._lack(ctx, op, usable, aside):
@@ -88,15 +107,17 @@ class FoldPass(ModulePass):
                 op.die = ValueAttr(0)
                 if isinstance(op, qstream.ReloadableOp):
                     op.reloadable = ValueAttr(int(self.reloadable))
+                if isinstance(op, qstream.UnrollableOp):
+                    op.levels = ValueAttr(self.logic_levels)
         widths = widths_asked(graph, [*pins.widths, *self.ports], self.video is not None)
         return Problem(graph, pins.by_op(graph), widths, usable.dies)
 
-    def _solve(self, problem: Problem, room: Resources, cycles: int | None) -> _Solution:
+    def _solve(self, problem: Problem, room: Resources, cycles: int | None, price: float) -> _Solution:
         """Weights leave the bitstream only if the rate needs it, or with no rate to meet, if nothing else fits."""
         tried = []
         for engines in spills([choice.engine for choice in problem.choices], room, self.weights):
             tried.append(choices := problem.with_engines(engines))
-            forms = fold(choices, problem.links, cycles or ANY_RATE, room)
+            forms = fold(choices, problem.links, cycles or ANY_RATE, room, price)
             if not isinstance(forms, Infeasible) and cycles and cycles >= self._cycles_of_dram(forms):
                 return _Solution(forms, cycles, None)
             if not isinstance(forms, Infeasible) or forms.engine is not None:
@@ -156,6 +177,11 @@ class FoldPass(ModulePass):
             f"it reaches {most:,.10g}, and going faster {cause}",
             f"use --fps {most:.10g} or less, or {way_out}",
         )
+
+
+def finishing(part: str, budget: str | None, video: float | None, logic_levels: int) -> list[ModulePass]:
+    """From a folded design to one that can be emitted."""
+    return [SweepWeightsPass(), FloorplanPass(part, budget, video), SizeBuffersPass(video, logic_levels)]
 
 
 def _resources(module: ModuleOp) -> Resources:

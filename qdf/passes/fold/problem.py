@@ -19,6 +19,7 @@ from qdf.hardware.folding import ANY_RATE, Link, overflow
 from qdf.hardware.plumbing import Reshaping
 from qdf.hardware.resources import Resources
 from qdf.hardware.sweeping import in_dram
+from qdf.hardware.unrolling import UNROLLED
 from qdf.passes.fold.pins import Pin, choices
 from qdf.passes.streams import adopt, deliver, set_lanes
 
@@ -61,7 +62,12 @@ class Choice:
         else:
             streams = isinstance(self.engine, Convolver) and self.pin.get("memory") == "dram"
             engine = in_dram(cast(Convolver, self.engine)) if streams else self.engine
-            usual = [*engine.foldings(budget)] or [*engine.foldings(ANY_RATE)]
+            if self.pin.get("arithmetic") != UNROLLED:
+                usual = [*engine.foldings(budget)] or [*engine.foldings(ANY_RATE)]
+            elif isinstance(engine, Convolver):
+                usual = [engine.unrolled()]
+            else:
+                usual = [engine.with_lanes(engine.source.channels, engine.result.channels)]
             wanted = {repr(pinned := choices(op, form) | self.pin): pinned for form in usual}
             tried = [_form(op, pinned) for pinned in wanted.values()]
             if not (forms := [form for form in tried if isinstance(form, Engine)]):

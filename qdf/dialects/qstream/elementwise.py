@@ -1,0 +1,130 @@
+"""The ops that work on each element alone."""
+
+from typing import Any
+
+from xdsl.irdl import irdl_op_definition, operand_def, prop_def, var_operand_def
+
+from qdf.dialects import qint
+from qdf.dialects.attributes import INTEGER, TEXT, ValueAttr
+from qdf.dialects.op import require
+from qdf.dialects.qstream.engines import OneStreamOp, UnrollableOp
+from qdf.dialects.qstream.tracing import Pixel
+from qdf.dialects.types import StreamType, range_of
+from qdf.hardware.convolution import ARITHMETICS
+from qdf.hardware.integers import Array
+from qdf.hardware.lookup import Lookup
+from qdf.hardware.memories import MEMORIES, bit_columns
+from qdf.hardware.multiplier import Multiplier
+from qdf.hardware.product import Product
+from qdf.hardware.recurrence import Recurrence
+from qdf.hardware.thresholder import Thresholder
+from qdf.hardware.unrolling import UNROLLED, UnrollableRequantizing
+
+
+class RequantizingOp(UnrollableOp):
+    @property
+    def engine(self) -> UnrollableRequantizing:
+        raise NotImplementedError
+
+    def requantizing(self, unit: Thresholder | Multiplier, *tables: Array) -> UnrollableRequantizing:
+        """`tables` are by pixel."""
+        unrolls = len(self.operands) == 1 and all(table.shape[0] == 1 for table in tables) and not self.reloadable.data
+        pixel = Pixel.of(self, self.levels.data) if unrolls else None
+        return UnrollableRequantizing(*self.streams, unit, pixel, self.arithmetic.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"arithmetic": engine.arithmetic}
+
+    def verify_(self) -> None:
+        require(self.arithmetic.data in ("lut", UNROLLED), 'arithmetic is "lut" or "unrolled"')
+        super().verify_()
+        self.require_equal_lanes()
+        if self.is_unrolled:
+            self.verify_unrolled()
+            require(self.engine.pixel, "an unrolled requantizer has one operand, and the same constants for all pixels")
+
+
+@irdl_op_definition
+class ThresholdOp(RequantizingOp, qint.Thresholding):
+    name = "qstream.threshold"
+    source = operand_def(StreamType)
+
+    @property
+    def engine(self) -> UnrollableRequantizing:
+        unit = self.unit().for_any_thresholds() if self.reloadable.data else self.unit()
+        return self.requantizing(unit, self.thresholds.array, self.falling.array)
+
+
+@irdl_op_definition
+class ScaleOp(RequantizingOp, qint.Scaling):
+    name = "qstream.scale"
+    terms = var_operand_def(StreamType)
+
+    @property
+    def engine(self) -> UnrollableRequantizing:
+        return self.requantizing(self.unit(self.dsp_bits), *self.multipliers.array, self.bias.array)
+
+
+@irdl_op_definition
+class MultiplyOp(OneStreamOp, qint.Multiplying):
+    name = "qstream.multiply"
+    lhs = operand_def(StreamType)
+    rhs = operand_def(StreamType)
+    arithmetic = prop_def(TEXT, default_value=ValueAttr("lut"))
+
+    @property
+    def engine(self) -> Product:
+        return Product(*self.streams, range_of(self.rhs), self.drop.data, self.arithmetic.data, self.dsp_bits)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"arithmetic": engine.arithmetic}
+
+    def verify_(self) -> None:
+        require(self.arithmetic.data in ARITHMETICS, 'arithmetic is "lut" or "dsp"')
+        super().verify_()
+        self.require_equal_lanes()
+
+
+@irdl_op_definition
+class LookupOp(OneStreamOp, qint.LookingUp):
+    name = "qstream.lookup"
+    source = operand_def(StreamType)
+    memory = prop_def(TEXT, default_value=ValueAttr("logic"))
+
+    @property
+    def rows(self) -> Array:
+        """The table, as far as the operand reaches."""
+        return self.table.array[: range_of(self.source).hi + 1].astype("int64")
+
+    @property
+    def engine(self) -> Lookup:
+        columns = sum(bool(column.any()) for column in bit_columns(self.rows, range_of(self.result).bits))
+        return Lookup(*self.streams, columns, self.memory.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"memory": engine.memory}
+
+    def verify_(self) -> None:
+        require(self.memory.data in MEMORIES, 'memory is "logic" or "block"')
+        super().verify_()
+        self.require_equal_lanes()
+
+
+@irdl_op_definition
+class RecurrenceOp(OneStreamOp, qint.Recurring):
+    name = "qstream.recurrence"
+    source = operand_def(StreamType)
+    stages = prop_def(INTEGER, default_value=ValueAttr(1))
+
+    @property
+    def engine(self) -> Recurrence:
+        is_root, bits = self.function.data == "root", self.proven_range().bits
+        return Recurrence(*self.streams, is_root, self.least.data, bits, self.stages.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"stages": engine.stages}
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(all(side.lanes == 1 for side in self.streams), "a recurrence takes one lane")
+        require(1 <= self.stages.data <= self.engine.bits, "a recurrence has from one stage to one for each bit")

@@ -1,0 +1,174 @@
+"""The ops that compute nothing."""
+
+from dataclasses import replace
+from typing import Any
+
+from xdsl.irdl import irdl_op_definition, operand_def, prop_def, var_result_def
+
+from qdf.dialects.attributes import INTEGER
+from qdf.dialects.core import Broadcast, MoveOp, Reshape, Take, Transpose
+from qdf.dialects.op import require
+from qdf.dialects.qstream.engines import BufferingOp, EngineOp, OneStreamOp
+from qdf.dialects.types import StreamType, range_of, shape_of
+from qdf.hardware.gather import Gather
+from qdf.hardware.integers import Array
+from qdf.hardware.plumbing import Crossing, Fifo, Fork, Repack, Reshaping, Selection
+from qdf.hardware.window import Shape
+
+
+class WiringOp(OneStreamOp, MoveOp):
+    source = operand_def(StreamType)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(range_of(self.source).bits == range_of(self.result).bits, "wires cannot change the elements' width")
+
+
+@irdl_op_definition
+class ReshapeOp(WiringOp, Reshape):
+    name = "qstream.reshape"
+
+    @property
+    def engine(self) -> Reshaping:
+        return Reshaping(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+        require(all(side.channels % side.lanes == 0 for side in self.streams), "a reshape cannot have spare lanes")
+
+
+@irdl_op_definition
+class SelectOp(WiringOp, Take):
+    name = "qstream.select"
+
+    @property
+    def engine(self) -> Selection:
+        return Selection(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        whole = all(side.lanes == side.channels for side in self.streams)
+        require(whole and self.axis.data == len(shape_of(self.source)) - 1, "a select picks channels of whole pixels")
+
+
+class GatherOp(BufferingOp, WiringOp):
+    """Gives the elements in another order, or some of them more than once."""
+
+    @property
+    def engine(self) -> Gather:
+        return Gather(*self.streams, self.depth.data, self.source_axes)
+
+    @property
+    def source_axes(self) -> Shape:
+        return tuple(range(len(shape_of(self.source))))
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"depth": engine.depth}
+
+    def verify_(self) -> None:
+        super().verify_()
+        engine, (source, result) = self.engine, self.streams
+        require(engine.keeps_pixels or source.lanes == result.lanes == 1, "moving the last axis takes one lane")
+        if source.channels > 1:
+            self.require_equal_lanes()
+        require(engine.depth == 0 or engine.depth >= engine.route.span, "the buffer cannot hold one window")
+
+
+@irdl_op_definition
+class TransposeOp(GatherOp, Transpose):
+    name = "qstream.transpose"
+
+    @property
+    def source_axes(self) -> Shape:
+        return self.order.data
+
+
+@irdl_op_definition
+class BroadcastOp(GatherOp, Broadcast):
+    name = "qstream.broadcast"
+
+
+@irdl_op_definition
+class TakeOp(GatherOp, Take):
+    name = "qstream.take"
+
+    @property
+    def engine(self) -> Gather:
+        return replace(super().engine, picks=(self.axis.data, tuple(self.indices.array.tolist())))
+
+    def verify_(self) -> None:
+        require(self.axis.data != len(shape_of(self.source)) - 1, "channels are picked by a select")
+        super().verify_()
+
+
+class CarryOp(WiringOp):
+    """Passes the tensor on as it is."""
+
+    def evaluate(self, *operands: Array) -> Array:
+        return operands[0]
+
+
+@irdl_op_definition
+class RepackOp(CarryOp):
+    name = "qstream.repack"
+
+    @property
+    def engine(self) -> Repack:
+        return Repack(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(self.engine.feasible, "a repack changes the lanes by a whole factor, or to or from a whole pixel")
+
+
+@irdl_op_definition
+class FifoOp(CarryOp):
+    name = "qstream.fifo"
+    depth = prop_def(INTEGER)
+
+    @property
+    def engine(self) -> Fifo:
+        return Fifo(*self.streams, self.depth.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"depth": engine.depth}
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+        require(self.depth.data >= 1, "a FIFO holds at least one beat")
+
+
+@irdl_op_definition
+class CrossOp(CarryOp):
+    """Takes a stream from `origin` to its own die, which is a neighbour."""
+
+    name = "qstream.cross"
+    origin = prop_def(INTEGER)
+
+    @property
+    def engine(self) -> Crossing:
+        return Crossing(*self.streams)
+
+    def verify_(self) -> None:
+        super().verify_()
+        self.require_equal_lanes()
+        require(abs(self.origin.data - self.die.data) == 1, "a stream crosses to a neighbouring die")
+
+
+@irdl_op_definition
+class ForkOp(EngineOp):
+    name = "qstream.fork"
+    source = operand_def(StreamType)
+    copies = var_result_def(StreamType)
+
+    def evaluate(self, *operands: Array) -> list[Array]:
+        return [operands[0]] * len(self.copies)
+
+    @property
+    def engine(self) -> Fork:
+        return Fork(*self.streams, len(self.copies))
+
+    def verify_(self) -> None:
+        require(set(self.result_types) == {self.source.type}, "a fork's copies must have its operand's type")

@@ -1,0 +1,145 @@
+"""The ops that slide a window."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from xdsl.irdl import irdl_op_definition, operand_def, prop_def
+
+from qdf.dialects import qint
+from qdf.dialects.attributes import INTEGERS, TEXT, ValueAttr
+from qdf.dialects.op import require
+from qdf.dialects.qstream.engines import BufferingOp, UnrollableOp
+from qdf.dialects.types import StreamType, range_of, shape_of
+from qdf.dialects.windowed import Windowed
+from qdf.hardware.convolution import ARITHMETICS, WEIGHT_MEMORIES, Convolver
+from qdf.hardware.integers import Array
+from qdf.hardware.matvec import WeightMemory
+from qdf.hardware.pooling import Pooler
+from qdf.hardware.sliding import Sliding
+from qdf.hardware.sweeping import Sweeper, Swept
+from qdf.hardware.unrolling import UNROLLED, UnrolledMatrix
+from qdf.hardware.window import Shape
+
+Convolving = TypeVar("Convolving", bound=Convolver)
+
+
+class SlidingOp(BufferingOp, Windowed):
+    source = operand_def(StreamType)
+    taps = prop_def(INTEGERS, default_value=ValueAttr((1, 1)))
+
+    @property
+    def engine(self) -> Sliding:
+        raise NotImplementedError
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"taps": engine.taps, "depth": engine.depth}
+
+    def verify_(self) -> None:
+        super().verify_()
+        engine = self.engine
+        allowed = engine.tap_choices if engine.buffered else [(1, 1)]
+        require(engine.taps in allowed, "a beat holds one tap, or whole rows or columns of taps")
+        ring = engine.ring
+        require(not 0 < ring.depth < min(ring.span, ring.image_beats), "the buffer cannot hold one window")
+        if engine.depthwise:
+            self.require_equal_lanes()
+        elif engine.groups > 1:
+            whole = all(side.channels // engine.groups % side.lanes == 0 for side in self.streams)
+            require(whole, "the lanes do not divide a group's channels")
+
+
+class ContractingOp(SlidingOp, UnrollableOp, qint.IntegerConvolution):
+    def convolver(self, kind: type[Convolving], memory: WeightMemory, **more: Any) -> Convolving:
+        weights, fold, reloadable = self.weights.data, (self.taps.data, self.depth.data), bool(self.reloadable.data)
+        values = weights.range.whole_word if reloadable else weights.range
+        style = self.arithmetic.data, memory, reloadable, self.dsp_bits
+        return kind(*self.streams, self.window.data, self.groups, *fold, values, weights.bipolar, *style, **more)
+
+    @property
+    def engine(self) -> Convolver:
+        raise NotImplementedError
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return super().settings(engine) | {"arithmetic": engine.arithmetic}
+
+    def verify_(self) -> None:
+        require(self.arithmetic.data in (*ARITHMETICS, UNROLLED), 'arithmetic is "lut", "dsp" or "unrolled"')
+        super().verify_()
+        if self.is_unrolled:
+            self.verify_unrolled()
+            engine = self.engine
+            require(engine.memory == "logic", 'an unrolled layer\'s memory is "logic"')
+            require(engine.taps == engine.window.kernel, "an unrolled layer takes all its taps at once")
+        require(self.engine.matvec.feasible, "the words are too wide for a DSP")
+
+
+@irdl_op_definition
+class ConvOp(ContractingOp):
+    name = "qstream.conv"
+    memory = prop_def(TEXT, default_value=ValueAttr("logic"))
+
+    @property
+    def engine(self) -> Convolver:
+        if self.memory.data == "dram":
+            return self.convolver(Swept, "dram")
+        (source, result), groups = self.streams, self.groups
+        matrix = UnrolledMatrix(self.weights.data, groups, source.range.including(0), result.range, self.levels.data)
+        unrolls = not self.reloadable.data and (groups == 1 or groups == source.channels == result.channels)
+        return self.convolver(Convolver, self.memory.data, matrix=matrix if unrolls else None)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return super().settings(engine) | {"memory": engine.memory}
+
+    def verify_(self) -> None:
+        require(self.memory.data in WEIGHT_MEMORIES, 'memory is "logic", "block", "ultra" or "dram"')
+        whole = self.memory.data != "dram" or all(side.channels % side.lanes == 0 for side in self.streams)
+        require(whole, "with weights in DRAM, the lanes divide the channels")
+        super().verify_()
+        require(self.memory.data != "dram" or self.groups == 1, "a grouped convolution cannot have weights in DRAM")
+
+
+@irdl_op_definition
+class SweepOp(ContractingOp):
+    """A convolution with its weights in DRAM. Its images make equal runs, one for each set of the result's channels."""
+
+    name = "qstream.sweep"
+
+    @property
+    def sweeps(self) -> int:
+        return len(self.weights.array) // shape_of(self.result)[-1]
+
+    @property
+    def macs(self) -> int:
+        return super().macs // self.sweeps
+
+    @property
+    def engine(self) -> Sweeper:
+        return self.convolver(Sweeper, "dram", sweeps=self.sweeps)
+
+    def convolve(self, images: Array, fill: int) -> Array:
+        runs, sets = np.split(images, self.sweeps, axis=1), np.split(self.weights.array, self.sweeps)
+        patches = (self.window.data.patches(run, fill) for run in runs)
+        sums = (
+            np.tensordot(x, w.astype(x.dtype), ([-3, -2, -1], [1, 2, 3])) for x, w in zip(patches, sets, strict=True)
+        )
+        return np.concatenate(list(sums), axis=1)
+
+    def result_shape(self) -> Shape:
+        (images, *image, outputs), result = super().result_shape(), self.streams[1]
+        whole = self.groups == 1 and result.lanes == result.channels and outputs % result.channels == 0
+        require(whole and images % self.sweeps == 0, "a sweep gives one whole set of outputs to each run of images")
+        return (images, *image, result.channels)
+
+
+@irdl_op_definition
+class PoolOp(SlidingOp, qint.IntegerPooling):
+    name = "qstream.pool"
+
+    @property
+    def engine(self) -> Pooler:
+        groups = shape_of(self.source)[-1]
+        return Pooler(*self.streams, self.window.data, groups, self.taps.data, self.depth.data, self.is_max)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(range_of(self.result) == self.proven_range(), "a pool's range must be exactly the proven one")

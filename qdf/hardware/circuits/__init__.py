@@ -1,0 +1,1 @@
+"""Layers with their constants built into the logic, as netlists of LUTs and carry chains."""

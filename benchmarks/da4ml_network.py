@@ -7,13 +7,14 @@ Checks the design on the file's frames, writes FOLDER/src, and prints its stages
 
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 from da4ml.codegen import RTLModel
-from da4ml.trace import FixedVariableArray, HWConfig, comb_trace, to_pipeline
+from da4ml.trace import FixedVariable, FixedVariableArray, HWConfig, comb_trace, to_pipeline
 
 
-def requantized(total, layer):
+def requantized(total: FixedVariable, layer: dict) -> FixedVariable:
     """Its bias holds the half that rounds. da4ml has no ties to even, and no one step both clamps and saturates."""
     shift, bits = layer["shift"], layer["bits"]
     quotient = (total * 2.0**-shift).relu(f=0)
@@ -25,9 +26,8 @@ def requantized(total, layer):
     return low if above.high == 0 else above.msb_mux(2**bits - 1, low)
 
 
-def main(source, folder, cutoff, hard_dc):
-    with open(source) as file:
-        network = json.load(file)
+def main(source: str, folder: str, cutoff: str, hard_dc: str) -> None:
+    network = json.loads(Path(source).read_text())
     inputs = np.array(network["inputs"], float)
     settings = {"hwconf": HWConfig(1, -1, -1), "solver_options": {"hard_dc": int(hard_dc)}}
     ends = (np.full(inputs.shape[1], float(value)) for value in (*network["range"], 1))

@@ -72,7 +72,7 @@ def test_a_whole_image_enters_in_one_cycle_and_verify_finds_a_changed_lut(tmp_pa
 
 
 def test_fast_streamed_layers_are_unrolled_and_exact_under_stalls(tmp_path):
-    report = built(tmp_path, network := cnn(), fps=200e6 / 16)
+    report = built(tmp_path, cnn(), fps=200e6 / 16)
     unrolled = [layer["op"] for layer in report["layers"] if layer.get("arithmetic") == "unrolled"]
     assert unrolled.count("conv") == 2 < len(unrolled)
     assert len(list(verify(tmp_path / "design", IMAGES, 0, rtl=True))) == 2

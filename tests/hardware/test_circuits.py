@@ -114,7 +114,7 @@ def ops(rng):
         ),
         "many steps": (
             "-3000, 2000",
-            f"qint.threshold %x thresholds<{table(rng, -3100, 2100, 1, 4, 14, ascending=True)}> falling<[[1, 0, 0, 1]]>",
+            f"qint.threshold %x thresholds<{table(rng, -3100, 999, 1, 4, 14, ascending=True)}> falling<[[1, 0, 0, 1]]>",
             image,
             "-7, 7",
         ),

@@ -45,7 +45,7 @@ class Module:
 
     def structure(self) -> str:
         layout = self.layout
-        cells = sorted([*layout.luts, *([chain] for chain in layout.chains)], key=lambda cell: _last_net(cell[0]))
+        cells = sorted([*layout.luts, *([chain] for chain in layout.chains)], key=lambda cell: _last_net(cell[-1]))
         sections = [
             (json.dumps(layer), [facts for cell in run for facts in self._primitives(cell)])
             for layer, run in groupby(cells, key=lambda cell: cell[0].layer or self.layer)

@@ -27,12 +27,13 @@ def traced(circuit: Circuit, op: Op, operands: Sequence[Array], haste: int = 0) 
     match op:
         case qint.IntegerConvolution():
             matrix = as_matrix(op.weights.array, op.groups)
-            windows = _windows(op, settled(circuit, source), op.fill.data).reshape(-1, matrix.shape[1])
-            return np.array([contracted(circuit, matrix, x, haste) for x in windows]).reshape(shape_of(op.result))
+            rows = _windows(op, settled(circuit, source), op.fill.data).reshape(-1, matrix.shape[1]).tolist()
+            return np.array([contracted(circuit, matrix, x, haste) for x in rows]).reshape(shape_of(op.result))
         case qint.IntegerPooling():
             windows = np.moveaxis(_windows(op, settled(circuit, source), op.padding), -1, -3)
+            rows = windows.reshape(-1, op.window.data.taps).tolist()
             combine = partial(elements.maximum, circuit) if op.is_max else Sum.total
-            return np.array([*map(combine, windows.reshape(-1, op.window.data.taps))]).reshape(shape_of(op.result))
+            return np.array([*map(combine, rows)]).reshape(shape_of(op.result))
         case qint.Thresholding():
             return _thresholded(circuit, op, op.rows(source[None])[0]).reshape(source.shape)
         case qint.Scaling():
@@ -52,7 +53,7 @@ def settled(circuit: Circuit, tensor: Array) -> Array:
 
 
 def _each(function: Callable[..., Sum], *tensors: Array) -> Array:
-    return np.frompyfunc(function, len(tensors), 1)(*tensors)
+    return np.asarray(np.frompyfunc(function, len(tensors), 1)(*tensors))
 
 
 def _moved(move: Callable[[Array], Array], tensor: Array, fill: int) -> Array:

@@ -63,7 +63,7 @@ def _plan(rows: tuple[tuple[int, ...], ...], spans: tuple[int, ...], haste: int)
     """The pixels of a convolution all have the same."""
     matrix = np.array(rows)
     ways = [([], matrix), *(_classes(matrix, block) for block in BLOCKS if not haste and block < 2 * len(matrix))]
-    classes, matrix = min(ways, key=lambda way: _luts(*way, spans))
+    classes, matrix = min(ways, key=lambda way: _luts(way[0], way[1], spans))
     shared, terms = shared_sums(matrix, _spans(classes, spans), DEPTHS[haste])
     return classes + shared, terms
 

@@ -66,7 +66,7 @@ def _reaches(circuit: Circuit, x: Sum, bound: int) -> Bit:
 
 def indexed(circuit: Circuit, x: Sum, table: Sequence[int]) -> Sum:
     reached = table[x.range.lo : x.range.hi + 1]
-    values, rows = Range(min(reached), max(reached)), [*reached[:1] * (x.range.lo - x.offset), *reached]
+    values, rows = Range(min(reached), max(reached)), [*[reached[0]] * (x.range.lo - x.offset), *reached]
     return Sum.of(looked_up(circuit, x.word(circuit, x.offset), rows, values.bits), values)
 
 

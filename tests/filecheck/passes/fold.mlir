@@ -1,7 +1,8 @@
-// RUN: qdf-opt %s --split-input-file -p 'qstream-fold{fps=125000 clock_mhz=1}' | filecheck %s
+// RUN: qdf-opt %s --split-input-file -p 'qstream-fold{fps=125000 clock_mhz=1 reloadable=true}' | filecheck %s
 // RUN: qdf-opt %s --split-input-file -p qstream-fold | filecheck %s --check-prefix=FASTEST
 
-// The first run has 8 cycles for a frame. The second has no target, so it goes to one pixel per cycle.
+// The first run has 8 cycles for a frame, and cannot build constants into the logic. The second has no target, so it
+// goes to one pixel per cycle, where that is smallest.
 
 // 16 elements need 2 lanes. The repacks and FIFOs of an earlier folding go.
 qdf.graph (%x: !qdf.int<4x4, [0, 255]>) {
@@ -17,7 +18,7 @@ qdf.graph (%x: !qdf.int<4x4, [0, 255]>) {
 // CHECK-NEXT:   qstream.threshold %in {{.*}} : !qdf.stream<4x4, [0, 3], 2>
 // CHECK-NEXT:   qdf.return
 // FASTEST:      qdf.device %x (%in: !qdf.stream<4x4, [0, 255], 4>)
-// FASTEST-NEXT: qstream.threshold %in {{.*}} : !qdf.stream<4x4, [0, 3], 4>
+// FASTEST-NEXT: qstream.threshold %in arithmetic<"unrolled"> {{.*}} : !qdf.stream<4x4, [0, 3], 4>
 // FASTEST-NEXT: qdf.return
 
 // -----
@@ -33,7 +34,7 @@ qdf.graph (%x: !qdf.int<1x2x2x4, [0, 15]>) {
 // CHECK:        qdf.device %x (%in: !qdf.stream<1x2x2x4, [0, 15], 2>)
 // CHECK-NEXT:   qstream.conv %in {{.*}} : !qdf.stream<1x2x2x1, [0, 150], 1>
 // FASTEST:      qdf.device %x (%in: !qdf.stream<1x2x2x4, [0, 15], 4>)
-// FASTEST-NEXT: qstream.conv %in {{.*}} : !qdf.stream<1x2x2x1, [0, 150], 1>
+// FASTEST-NEXT: qstream.conv %in arithmetic<"unrolled"> {{.*}} : !qdf.stream<1x2x2x1, [0, 150], 1>
 
 // -----
 

@@ -7,8 +7,8 @@ qdf.graph (%x: !qdf.int<1x2x2x2, [0, 3]>) {
   // CHECK-NEXT: %y = qdf.device %x (%in: !qdf.stream<1x2x2x2, [0, 3], 2>) {
     %arm, %skip = qstream.fork %in : !qdf.stream<1x2x2x2, [0, 3], 2>, !qdf.stream<1x2x2x2, [0, 3], 2>
     // CHECK-NEXT: %arm, %skip = qstream.fork %in : !qdf.stream<1x2x2x2, [0, 3], 2>, !qdf.stream<1x2x2x2, [0, 3], 2>
-    %conv = qstream.conv %arm memory<"block"> arithmetic<"dsp"> taps<[1, 2]> depth<8> fill<1> weights<[[[[1], [2]]], [[[-1], [1]]]]> window<kernel = [1, 2], before = [0, 1]> : !qdf.stream<1x2x2x2, [-3, 9], 2>
-    // CHECK-NEXT{LITERAL}: %conv = qstream.conv %arm memory<"block"> arithmetic<"dsp"> taps<[1, 2]> depth<8> fill<1> weights<[[[[1], [2]]], [[[-1], [1]]]]> window<kernel = [1, 2], before = [0, 1]> : !qdf.stream<1x2x2x2, [-3, 9], 2>
+    %conv = qstream.conv %arm memory<"block"> taps<[1, 2]> depth<8> arithmetic<"dsp"> fill<1> weights<[[[[1], [2]]], [[[-1], [1]]]]> window<kernel = [1, 2], before = [0, 1]> : !qdf.stream<1x2x2x2, [-3, 9], 2>
+    // CHECK-NEXT{LITERAL}: %conv = qstream.conv %arm memory<"block"> taps<[1, 2]> depth<8> arithmetic<"dsp"> fill<1> weights<[[[[1], [2]]], [[[-1], [1]]]]> window<kernel = [1, 2], before = [0, 1]> : !qdf.stream<1x2x2x2, [-3, 9], 2>
     %steps = qstream.threshold %conv thresholds<[[[4]]]> falling<[[1]]> : !qdf.stream<1x2x2x2, [0, 1], 2>
     // CHECK-NEXT{LITERAL}: %steps = qstream.threshold %conv thresholds<[[[4]]]> falling<[[1]]> : !qdf.stream<1x2x2x2, [0, 1], 2>
     %late = qstream.fifo %skip depth<16> : !qdf.stream<1x2x2x2, [0, 3], 2>

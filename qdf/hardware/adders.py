@@ -36,7 +36,7 @@ def adder(bits: int) -> Logic:
 def counter(count: int) -> Logic:
     """qdf_cycle."""
     bits = index_bits(count)
-    return Logic(min(bits, 2 + bits // 4), carry_bits(bits) if bits > 2 else 0, bits)
+    return Logic(2 + bits // 4, carry_bits(bits), bits) if bits > 3 else Logic(bits + bits // 3, 0, bits)
 
 
 def counters(*counts: int) -> Resources:

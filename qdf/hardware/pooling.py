@@ -9,7 +9,7 @@ import numpy as np
 from qdf.hardware.adders import counters
 from qdf.hardware.engine import PIPELINE, RING, Handshake, Schedule
 from qdf.hardware.integers import Range, ceil_div, index_bits
-from qdf.hardware.memories import ram
+from qdf.hardware.memories import MemoryStyle, cheaper_style, ram
 from qdf.hardware.resources import Resources
 from qdf.hardware.ring import Ring
 from qdf.hardware.sliding import Sliding
@@ -24,6 +24,19 @@ class Tiling:
     image: Shape
     tile: Shape
     beats: int
+
+    @property
+    def depth(self) -> int:
+        """The running results."""
+        return self.beats * (ceil_div(self.image[1], self.tile[1]) if self.tile[0] > 1 else 1)
+
+    @property
+    def reads_ahead(self) -> bool:
+        """A deep memory takes too long to read in the cycle that adds to it."""
+        return self.beats > 1 and self.depth > 64
+
+    def memory(self, width: int) -> MemoryStyle:
+        return cheaper_style(ram, self.depth, width) if self.reads_ahead else "logic"
 
 
 @dataclass(frozen=True)
@@ -60,7 +73,8 @@ class Pooler(Sliding):
 
     @property
     def latency(self) -> int:
-        return Ring.LATENCY * self.buffered + index_bits(self.ring.copies) + (self.tiling is not None)
+        tiling = self.tiling
+        return Ring.LATENCY * self.buffered + index_bits(self.ring.copies) + (1 + tiling.reads_ahead if tiling else 0)
 
     @property
     def handshake(self) -> Handshake:
@@ -73,9 +87,9 @@ class Pooler(Sliding):
         reducers = copies - 1 + (self.tiling is not None)
         total = Resources(lut=bits * (2 if self.is_max else 1.3), ff=bits) * (self.result.lanes * reducers)
         if tiling := self.tiling:
-            depth = tiling.beats * (ceil_div(tiling.image[1], tiling.tile[1]) if tiling.tile[0] > 1 else 1)
+            depth, width = tiling.depth, self.result.width
             total += counters(tiling.beats, tiling.image[1], *tiling.tile, depth) + Resources(lut=5)
-            total += ram(depth, self.result.width, "logic") if depth > 1 else Resources(ff=self.result.width)
+            total += ram(depth, width, tiling.memory(width)) if depth > 1 else Resources(ff=width)
         return total + self.ring.resources if self.buffered else total
 
     def schedule(self) -> Schedule:

@@ -71,9 +71,9 @@ def strided_pad():
     return bench(sized(op), expected)
 
 
-def tiled_pool():
+def tiled_pool(channels=None):
     tile, kind, values = (pick(1, 2, 3), pick(2, 3)), pick("sum", "max"), pick(Range(0, 1), Range(-8, 7), Range(0, 200))
-    shape = (1, tile[0] + pick(0, 1, 4), tile[1] + pick(0, 1, 4), pick(1, 5))
+    shape = (1, tile[0] + pick(0, 1, 4), tile[1] + pick(0, 1, 4), channels or pick(1, 5))
     lanes, taps = min(pick(1, 2), shape[3]), 1 if kind == "max" else tile[0] * tile[1]
     result = stream(
         (1, shape[1] // tile[0], shape[2] // tile[1], shape[3]), Range(values.lo * taps, values.hi * taps), lanes
@@ -118,6 +118,7 @@ CASES = [strided_pad() for _ in range(24)] + [tiled_pool() for _ in range(12)]
 CASES += [carried(qstream.FifoOp, 4, 2, 2, depth=depth) for depth in (1, 2, 3, 4, 7, 32)]
 for channels, narrow, wide in (4, 1, 2), (12, 2, 6), (7, 1, 3), (11, 2, 4), (7, 3, 7), (13, 1, 13):
     CASES += [carried(qstream.RepackOp, channels, narrow, wide), carried(qstream.RepackOp, channels, wide, narrow)]
+CASES += [tiled_pool(channels) for channels in (131, 140, 150)]  # deep enough to be read ahead
 CASES += [
     transposed((5, 7), (1, 0)),
     transposed((2, 3, 4, 5), (0, 3, 1, 2)),

@@ -70,7 +70,8 @@ def _pool(op: qstream.PoolOp) -> Stages:
     if tiling := engine.tiling:
         names = "HEIGHT", "WIDTH", "TILE_ROWS", "TILE_COLUMNS", "BEATS"
         sizes = dict(zip(names, (*tiling.image, *tiling.tile, tiling.beats), strict=True))
-        yield Kernel("qdf_pool", sizes | reducing(engine.combined, engine.result.range)), engine.result.width
+        style = {"STYLE": ram_style(tiling.memory(engine.result.width))} if tiling.reads_ahead else {}
+        yield Kernel("qdf_pool", sizes | reducing(engine.combined, engine.result.range) | style), engine.result.width
 
 
 @kernels.register

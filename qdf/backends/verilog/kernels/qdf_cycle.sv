@@ -17,9 +17,12 @@ module qdf_cycle #(
   logic at_last;  // a register, since long paths start here
   assign last = at_last || COUNT == 1;
 
+  // Synthesis would use a carry chain even for three bits, and then build long paths from its outputs.
+  wire [BITS-1:0] following = BITS > 3 ? index + 1'b1 : index ^ BITS'({&(2'(index)), index[0], 1'b1});
+
   always_ff @(posedge clk)
     if (rst || next && last || COUNT == 1) {index, at_last} <= '0;
-    else if (next) {index, at_last} <= {index + 1'b1, nearly_last};
+    else if (next) {index, at_last} <= {following, nearly_last};
 endmodule
 
 `default_nettype wire

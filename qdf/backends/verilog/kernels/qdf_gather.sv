@@ -80,7 +80,7 @@ module qdf_gather #(
   always_ff @(posedge clk) if (plan) {ended, zero, jump, jump_around, retreat} <= {last, turn[MOVE_BITS], moves[move]};
 
   wire arrived;
-  qdf_lead #(.BITS(LEAD_BITS), .FIRST(-FIRST_WINDOW - SPAN), .MOST(DEPTH - SPAN)) lead (
+  qdf_lead #(.BITS(LEAD_BITS), .FIRST(-FIRST_WINDOW - SPAN), .MOST(DEPTH - SPAN)) fill (
       .clk, .rst, .write, .read, .retreat, .arrived, .room(in_ready)
   );
   assign startable = planned && arrived;

@@ -3,7 +3,8 @@
 // The sum, or if MAX the maximum, of each whole tile of TILE_ROWS × TILE_COLUMNS pixels, in images of HEIGHT × WIDTH
 // pixels of BEATS beats. It stores the running results of the tiles that are open, and no pixels.
 //
-// Latency 1 from a tile's last pixel, one beat per cycle. No valid depends on a ready.
+// With a STYLE, which needs BEATS > 1, those are in a qdf_ram that is read a cycle ahead.
+// Latency 1, or with a STYLE 2, from a tile's last pixel, one beat per cycle. No valid depends on a ready.
 module qdf_pool #(
     parameter int HEIGHT = 5, WIDTH = 7, BEATS = 3,
     parameter int TILE_ROWS = 2, TILE_COLUMNS = 2,
@@ -11,7 +12,8 @@ module qdf_pool #(
     parameter int IN_BITS = 4,
     parameter int OUT_BITS = 6,
     parameter bit SIGNED = 0,
-    parameter bit MAX = 0
+    parameter bit MAX = 0,
+    parameter STYLE = ""
 ) (
     input  wire                       clk,
     input  wire                       rst,
@@ -48,22 +50,41 @@ module qdf_pool #(
     if (rst || (OPEN_TILES == 1 ? pixel_ends : row_ends) || DEPTH == 1) address <= '0;
     else if (next) address <= address + (OPEN_TILES > 1 && last[BEAT] && !last[TILE_COLUMN] ? ADDRESS_BITS'(1 - BEATS) : 1);
 
-  (* ram_style = DEPTH > 1 ? "distributed" : "registers" *) logic [LANES*OUT_BITS-1:0] running[DEPTH];
-  wire [LANES*OUT_BITS-1:0] earlier = running[address];
-  wire starts = first[TILE_COLUMN] && first[TILE_ROW];
+  localparam bit READS_AHEAD = STYLE != 0;
+  wire [LANES*IN_BITS-1:0] beat;
+  wire [ADDRESS_BITS-1:0] place;
+  wire starts, ends;
+  qdf_delay #(.WIDTH(LANES * IN_BITS + ADDRESS_BITS + 2), .CYCLES(int'(READS_AHEAD))) delay (
+      .clk, .en(in_ready), .out({beat, place, starts, ends}),
+      .in({in_data, address, first[TILE_COLUMN] && first[TILE_ROW], last[TILE_COLUMN] && last[TILE_ROW]})
+  );
+
+  logic valid;
+  wire [LANES*OUT_BITS-1:0] earlier;
   logic [LANES*OUT_BITS-1:0] updated;
+
+  if (READS_AHEAD) begin : g_ram
+    always_ff @(posedge clk) valid <= !rst && (in_ready ? in_valid : valid);
+    qdf_ram #(.DEPTH(DEPTH), .WIDTH(LANES * OUT_BITS), .STYLE(STYLE)) running (
+        .clk, .write(valid && in_ready), .write_address(place), .write_data(updated),
+        .read(in_ready), .read_address(address), .read_data(earlier)
+    );
+  end else begin : g_at_once
+    (* ram_style = DEPTH > 1 ? "distributed" : "registers" *) logic [LANES*OUT_BITS-1:0] running[DEPTH];
+    always_ff @(posedge clk) if (next) running[place] <= updated;
+    assign {valid, earlier} = {in_valid, running[place]};
+  end
 
   always_comb
     for (int lane = 0; lane < LANES; lane++) begin
       logic signed [OUT_BITS:0] fresh, old;
-      fresh = (OUT_BITS + 1)'($signed({SIGNED && in_data[(lane+1)*IN_BITS-1], in_data[lane*IN_BITS+:IN_BITS]}));
+      fresh = (OUT_BITS + 1)'($signed({SIGNED && beat[(lane+1)*IN_BITS-1], beat[lane*IN_BITS+:IN_BITS]}));
       old = {SIGNED && earlier[(lane+1)*OUT_BITS-1], earlier[lane*OUT_BITS+:OUT_BITS]};
       updated[lane*OUT_BITS+:OUT_BITS] = OUT_BITS'(MAX ? (starts || fresh > old ? fresh : old) : fresh + (starts ? '0 : old));
     end
 
   always_ff @(posedge clk) begin
-    if (next) running[address] <= updated;
-    if (in_ready) {out_data, out_valid} <= {updated, in_valid && last[TILE_COLUMN] && last[TILE_ROW]};
+    if (in_ready) {out_data, out_valid} <= {updated, valid && ends};
     if (rst) out_valid <= 1'b0;
   end
 endmodule

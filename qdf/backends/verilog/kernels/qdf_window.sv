@@ -98,7 +98,7 @@ module qdf_window #(
     end
 
   wire arrived;
-  qdf_lead #(.BITS(LEAD_BITS), .FIRST(-FIRST - SPAN), .MOST(DEPTH - MARGIN - SPAN)) lead (
+  qdf_lead #(.BITS(LEAD_BITS), .FIRST(-FIRST - SPAN), .MOST(DEPTH - MARGIN - SPAN)) fill (
       .clk, .rst, .write, .read, .retreat, .arrived, .room(in_ready)
   );
 

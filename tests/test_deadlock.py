@@ -33,7 +33,7 @@ def design(arm, depth):
 qdf.graph (%x: !qdf.int<1x5x6x2, [0, 7]>) {{
   %y = qdf.device %x (%in: {IMAGE}) {{
     %copy, %skip = qstream.fork %in : {IMAGE}, {IMAGE} loc("stem")
-    {ARMS[arm]}
+    {ARMS[arm]} loc("arm")
     %late = qstream.fifo %skip depth<{depth}> : {IMAGE} loc("stem")
     %sum = qstream.scale %arm, %late multipliers<[[[1]], [[1]]]> drops<[0, 0]>
         : !qdf.stream<1x5x6x2, [0, 14], 1> loc("add")
@@ -65,5 +65,7 @@ def test_the_least_accepted_depth_runs_and_less_storage_hangs(arm, needed, tmp_p
     bound = bisect_left(range(100), True, lo=3, key=lambda depth: is_accepted(design(arm, depth)))
     assert bound == needed
     simulate(design(arm, bound), tmp_path)
-    with pytest.raises(QdfError, match="no beat has moved"):
-        simulate(design(arm, bound - OUTPUT_REGISTER - 1), tmp_path)
+    with pytest.raises(QdfError, match="no beat has moved") as hung:
+        simulate(design(arm, depth := bound - OUTPUT_REGISTER - 1), tmp_path)
+    assert 'waits: "add", for "arm"' in str(hung.value)
+    assert f'full: the FIFO after "stem", of depth {depth}' in str(hung.value)

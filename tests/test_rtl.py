@@ -1,17 +1,20 @@
 """Whole designs in Verilator."""
 
-import re
-
 import numpy as np
 import pytest
 from networks import Network, execute
 
+from qdf.backends.folder import DESIGN, Folder
+from qdf.dialects.core import graph_of
+from qdf.dialects.interpreter import interpret
+from qdf.dialects.types import range_of
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
+from qdf.hardware.integers import Range
 from qdf.options import Options
 from qdf.tools import toolchain
 from qdf.tools.build import build
-from qdf.tools.run import run_in_rtl
+from qdf.tools.run import run_in_rtl, run_model
 from qdf.tools.synth import synth
 from qdf.tools.verify import verify
 
@@ -66,18 +69,6 @@ def test_a_host_op_in_one_arm_runs_between_two_partitions(tmp_path):
     assert_computes(run_in_rtl(design, FRAMES, measure=False, structural=False)[0], net, output)
 
 
-def test_a_skip_with_too_short_a_fifo_hangs_and_is_reported(tmp_path):
-    design, report = built(tmp_path, *residual_block())
-    depth = max(layer["depth"] for layer in report["layers"] if layer["op"] == "fifo")
-    top, changes = re.subn(
-        rf"(qdf_fifo #\(\s*\.WIDTH\(\d+\), \.DEPTH)\({depth}\)", r"\1(3)", (design / "rtl/qdf_top.v").read_text()
-    )
-    assert changes == 1
-    (design / "rtl/qdf_top.v").write_text(top)
-    with pytest.raises(QdfError, match="no beat has moved"):
-        run_in_rtl(design, FRAMES, measure=False, structural=False)
-
-
 def test_verify_finds_a_changed_rom(tmp_path):
     design, _ = built(tmp_path, *residual_block())
     assert len(list(verify(design, FRAMES, 0, rtl=True))) == 2
@@ -112,3 +103,31 @@ def test_a_norm_a_gate_and_a_resize_buffer_little_and_keep_their_rate(tmp_path):
         run_in_rtl(design, FRAMES, measure=True, structural=False)[1]["cycles_per_frame"] == report["cycles_per_frame"]
     )
     assert len(list(verify(design, FRAMES, 0, rtl=True))) == 2
+
+
+def test_every_accumulator_reaches_both_ends_of_its_range(tmp_path):
+    """Activations of 19 bits and more would lose their top in a DSP's narrow port."""
+    net, rng, frames, outputs = Network(), np.random.default_rng(1), {}, []
+    kinds = [
+        (1, 2, False, "lut"),
+        (3, 3, True, "lut"),
+        (8, 8, False, "dsp"),
+        (16, 8, True, "dsp"),
+        (20, 4, True, "lut"),
+    ]
+    for index, (bits, weight_bits, signed, _) in enumerate(kinds):
+        values, most = Range.of_word(bits, signed), 2 ** (weight_bits - 1)
+        weights = rng.choice([-most, most - 1], (3, 10))
+        frames[f"x{index}"] = np.concatenate(
+            [np.where(side, values.hi, values.lo) for side in (weights > 0, weights < 0)]
+        )
+        x = net.quant(net.input(1, 10, name=f"x{index}"), 1, bits, signed)
+        outputs.append(net.Gemm(x, net.quant(weights * 1.0, 1, weight_bits), transB=1, name=f"sum{index}"))
+    pins = "".join(f'layers.sum{index}.conv.arithmetic = "{kind[3]}"\n' for index, kind in enumerate(kinds))
+    (tmp_path / "pins.toml").write_text(pins)
+    model, design = net.save(tmp_path / "model.onnx", *outputs), tmp_path / "design"
+    build(model, design, Inputs(), Options(fps=30e6, folding=str(tmp_path / "pins.toml")))
+    graph = graph_of(Folder(design).module(DESIGN))
+    results = interpret(graph.devices[0], [x.reshape(-1, 1, 1, 1, 10) for x in frames.values()])
+    assert [Range.of(sums) for sums in results] == [range_of(value) for value in graph.devices[0].returned]
+    np.testing.assert_equal(run_in_rtl(design, frames, False, structural=True)[0], run_model(model, frames))

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from qdf.backends.folder import REPORT
+from qdf.backends.verilog.emitter import INSTANCES_FILE
 from qdf.errors import QdfError
-from qdf.tools import toolchain
+from qdf.tools import hang, toolchain
 from qdf.tools.simulation import Simulation, cached_executable
 
 FLAGS = (
@@ -35,29 +36,37 @@ class Simulator(Simulation):
     def simulate(self, files: Path, frames: int, ports: Sequence[str]) -> None:
         report = self.folder.json(REPORT)
         arguments = [files, frames, self.mode, report["cycles_per_frame"], report["latency_cycles"], *ports]
-        command = [self._executable(), *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.folder.path / "rtl", capture_output=True, text=True)
+
+        def run(extras: dict[str, str]) -> subprocess.CompletedProcess[str]:
+            command = [self._executable(extras), *map(str, arguments)]
+            return subprocess.run(command, cwd=self.folder.path / "rtl", capture_output=True, text=True)
+
+        done = run({})
         if self.waveforms:  # that of a failed simulation is the most wanted
             shutil.move(files / "waveform.vcd", self.waveforms.pop(0))
+        if done.stderr.startswith(hang.STOPPED):  # watching every stream would slow all other runs
+            instances = self.folder.json(INSTANCES_FILE)
+            watched = run({"watch.sv": hang.watcher(instances, f"{report['name']}_top")})
+            raise hang.explained(done.stderr.strip(), instances, watched.stdout)
         if done.returncode or "%Warning" in done.stdout:
             raise QdfError(f"the simulation failed: {done.stderr.strip()} {done.stdout.strip()}")
         cycles, latency = map(int, done.stdout.split()[-2:])
         self.stats["cycles_per_frame"] = max(self.stats["cycles_per_frame"], cycles)
         self.stats["latency_cycles"] += latency
 
-    def _executable(self) -> Path:
+    def _executable(self, extras: dict[str, str]) -> Path:
         """The ROMs' contents are read when it starts."""
         rtl = {name: self.folder.path / "rtl" / name for name in (self.folder.path / "rtl/files.f").read_text().split()}
         models = {path.name: path for path in sorted((self.folder.path / "sim").iterdir())}
         sources = {
             name: path.read_bytes() for name, path in (models | rtl if self.structural else rtl | models).items()
-        }
+        } | {name: text.encode() for name, text in extras.items()}
 
         flags = (*FLAGS, *["--trace-vcd"] * bool(self.waveforms))
 
         def build(scratch: Path) -> Path:
             jobs, top = ("-j", str(os.cpu_count())), list(rtl)[-1]
-            toolchain.run("verilator", *flags, *jobs, "-y", ".", top, "testbench.cpp", cwd=scratch)
+            toolchain.run("verilator", *flags, *jobs, "-y", ".", top, *extras, "testbench.cpp", cwd=scratch)
             return scratch / "obj_dir" / "Vtop"
 
         return cached_executable(sources, (toolchain.version("verilator"), flags), build)

@@ -28,8 +28,10 @@ struct Loader {
   CData *valid, *ready;
   std::string words = contents("../weights/load.bin");
   size_t sent = 0;
-  bool waits = (*valid = 0);
+  bool waits = false;
   std::mt19937 random{};
+
+  void restart() { *valid = waits = sent = 0; }
 
   void drive(bool stalls) {
     *valid = sent < words.size() && (waits || !stalls || random() % 3);
@@ -56,8 +58,10 @@ struct Dram {
     bool operator!=(const Burst& other) const { return address != other.address || beats != other.beats; }
   } offered{};
   std::deque<Burst> bursts{};
-  long cycle = (*rvalid = 0), latency = 0;
+  long cycle = 0, latency = 0;
   std::mt19937 random{};
+
+  void restart() { *rvalid = *arready = 0, offered = {}, bursts.clear(); }
 
   void drive(bool stalls) {
     latency = 20 + random() % (stalls && random() % 8 == 0 ? 600 : 100);

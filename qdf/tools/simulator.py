@@ -18,7 +18,8 @@ FLAGS = (
     *("--cc", "--exe", "--build", "--prefix", "Vtop", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("-O3", "--x-assign", "fast", "--x-initial", "unique", "--max-num-width", "1048576"),
     *("--output-split-cfuncs", "500"),  # a C++ compiler takes minutes over one long function
-    *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
+    *("--output-split", "100000"),  # several files take precompiled headers, which cost more than a small design
+    *("-MAKEFLAGS", "OPT_FAST=-O2"),
 )
 
 
@@ -63,10 +64,19 @@ class Simulator(Simulation):
         } | {name: text.encode() for name, text in extras.items()}
 
         flags = (*FLAGS, *["--trace-vcd"] * bool(self.waveforms))
+        settings = toolchain.version("verilator"), flags
+
+        def build_shared(scratch: Path) -> Path:
+            (scratch / "empty.v").write_text("module empty; endmodule")
+            toolchain.run("verilator", *flags, "empty.v", "shared.cpp", "-MAKEFLAGS", "shared.o", cwd=scratch)
+            return scratch / "obj_dir" / "shared.o"
 
         def build(scratch: Path) -> Path:
-            jobs, top = ("-j", str(os.cpu_count())), list(rtl)[-1]
-            toolchain.run("verilator", *flags, *jobs, "-y", ".", top, *extras, "testbench.cpp", cwd=scratch)
+            bench = {name: content for name, content in sources.items() if name.endswith((".cpp", ".hpp"))}
+            shutil.copy(cached_executable(bench, settings, build_shared), scratch / "shared.o")
+            files = list(rtl)[-1], *extras, "design.cpp", scratch / "shared.o"
+            jobs, no_runtime = ("-j", str(os.cpu_count())), ("-MAKEFLAGS", "VK_GLOBAL_OBJS=")
+            toolchain.run("verilator", *flags, *jobs, *no_runtime, "-y", ".", *files, cwd=scratch)
             return scratch / "obj_dir" / "Vtop"
 
-        return cached_executable(sources, (toolchain.version("verilator"), flags), build)
+        return cached_executable(sources, settings, build)

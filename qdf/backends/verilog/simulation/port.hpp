@@ -4,13 +4,13 @@
 #include <random>
 #include <string>
 
-#include "verilated.h"
 #include "weights.hpp"
 
 struct Port {
-  void* data;
-  CData *valid, *ready, *last, *user = nullptr;  // only outputs have `last`, and only a camera's port has `user`
-  std::string name = "", beats = "", stalled = "";
+  Interface port;
+  void* data = port.signals[0];
+  uint8_t *valid = port.signal(1), *ready = port.signal(2), *last = port.signal(3), *user = port.signal(4);
+  std::string name = port.name, beats = "", stalled = "";
   size_t bytes = 0, beats_per_frame = 0, moved = 0;
   long paused_until = 0;
   bool moves = false;

@@ -14,9 +14,7 @@
 #include <map>
 #include <vector>
 
-#include "Vtop.h"
 #include "port.hpp"
-#include "waveform.hpp"
 
 // When each frame ended on all the inputs, or on all the outputs.
 struct Ends : std::vector<long> {
@@ -27,8 +25,6 @@ struct Ends : std::vector<long> {
 };
 
 struct Bench {
-  Vtop& top;
-  Waveform& waveform;
   const size_t kept;
   const bool stalls;
   const long period, patience;
@@ -39,19 +35,16 @@ struct Bench {
   Ends entered{}, left{};
   long cycle = 0, first_beat = -1, last_beat = 0;
 
-  void clock(bool level) { top.ap_clk = level, top.eval(), waveform.sample(); }
-
   // One cycle is enough, but for the memory's side of an AXI4 port.
   void reset() {
     for (auto* side : {&inputs, &outputs})
       for (Port& port : *side) port.restart();
     for (Loader& loader : loaders) loader.restart();
     for (Dram& dram : drams) dram.restart();
-    top.ap_rst_n = 0;
-    for (int i = 0; i < (drams.empty() ? 1 : 16); i++) clock(0), clock(1);
+    for (int i = 0; i < (drams.empty() ? 1 : 16); i++) design::clock(0, true), design::clock(1, true);
     for (const Port& port : outputs)
       if (*port.valid) fail(port.name + " is valid during reset");
-    top.ap_rst_n = 1, entered.clear(), left.clear(), cycle = last_beat = 0, first_beat = -1;
+    entered.clear(), left.clear(), cycle = last_beat = 0, first_beat = -1;
   }
 
   void step(size_t most_frames) {
@@ -62,7 +55,7 @@ struct Bench {
       }
     for (Loader& loader : loaders) loader.drive(stalls);
     for (Dram& dram : drams) dram.drive(stalls);
-    clock(0);
+    design::clock(0, false);
 
     bool moved = false;
     for (Port& port : inputs) moved |= port.sample(kept);
@@ -73,14 +66,14 @@ struct Bench {
     }
     for (Loader& loader : loaders) moved |= loader.sample();
     for (Dram& dram : drams) dram.sample();
-    clock(1);
+    design::clock(1, false);
     if (moved) last_beat = cycle, entered.note(inputs, cycle), left.note(outputs, cycle);
     cycle++;
   }
 
   void run(size_t most_frames, const std::function<bool()>& done) {
     for (; !done(); step(most_frames))
-      if (cycle - last_beat > patience) top.final(), fail("no beat has moved since cycle " + std::to_string(last_beat));
+      if (cycle - last_beat > patience) fail("no beat has moved since cycle " + std::to_string(last_beat));
   }
 
   // With stalls, it waits to see that nothing follows.
@@ -97,26 +90,18 @@ int main(int argc, char** argv) {
   const std::string folder = argv[1], mode = argv[3];
   const size_t frames = std::stoul(argv[2]);
   const long period = std::stol(argv[4]), latency = std::stol(argv[5]);
-
-  VerilatedContext context;
-  context.randReset(2);
-  context.randSeed(1);
-  Vtop top{&context};
-  Waveform waveform(top, folder + "/waveform.vcd");
-  Bench bench{top, waveform, frames, mode == "stall", period, 4 * (period + latency) + 1000};
+  Bench bench{frames, mode == "stall", period, 4 * (period + latency) + 1000};
 
   std::map<std::string, Port> all;
-#define STREAM(name) &top.name##_tdata, &top.name##_tvalid, &top.name##_tready
-#define INPUT(name) all[#name] = {STREAM(name), nullptr};
-#define VIDEO(name) all[#name] = {STREAM(name), nullptr, &top.name##_tuser};
-#define OUTPUT(name) all[#name] = {STREAM(name), &top.name##_tlast};
-#define LOAD(name) bench.loaders.push_back({STREAM(name)});
-#define DRAM(name) bench.drams.push_back(DRAM_PORT(top, name)), top.dram_base = Dram::BASE, top.dram_enable = 1;
-#include "ports.inc"
+  for (const Interface* port = design::start((folder + "/waveform.vcd").c_str()); port->name; port++) {
+    if (port->kind == Interface::LOAD) bench.loaders.push_back({*port});
+    else if (port->kind == Interface::DRAM) bench.drams.push_back({*port});
+    else all.emplace(port->name, Port{*port});
+  }
   for (auto& [name, port] : all) port.restart();
   for (int i = 6; i + 2 < argc; i += 3) {
     Port port = all.at(argv[i]);
-    port.name = argv[i], port.bytes = std::stoul(argv[i + 1]), port.beats_per_frame = std::stoul(argv[i + 2]);
+    port.bytes = std::stoul(argv[i + 1]), port.beats_per_frame = std::stoul(argv[i + 2]);
     if (!port.last) port.beats = contents(folder + "/" + port.name);
     (port.last ? bench.outputs : bench.inputs).push_back(port);
   }
@@ -137,6 +122,7 @@ int main(int argc, char** argv) {
   for (size_t i = 0; i < alone.size(); i++)
     if (bench.outputs[i].beats.rfind(alone[i].beats, 0)) fail(alone[i].name + " differs for a frame sent alone, or after a reset");
   for (const Port& port : bench.outputs) std::ofstream(folder + "/" + port.name, std::ios::binary) << port.beats;
+  design::stop();
   const size_t span = bench.steady() ? 1 : left.size() / 2;
   std::printf("%ld %ld\n", span ? (left.back() - left.end()[-1 - span] + span / 2) / span : 0, left.front() + 1 - bench.first_beat);
 }

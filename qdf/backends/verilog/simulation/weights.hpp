@@ -10,10 +10,11 @@
 #include <random>
 #include <string>
 
-#include "verilated.h"
+#include "design.hpp"
 
 [[noreturn]] inline void fail(const std::string& problem) {
   std::fprintf(stderr, "%s\n", problem.c_str());
+  design::stop();
   std::exit(1);
 }
 
@@ -24,8 +25,9 @@ inline std::string contents(const std::string& path) {
 }
 
 struct Loader {
-  QData* data;
-  CData *valid, *ready;
+  Interface port;
+  uint64_t* data = port.signal<uint64_t>(0);
+  uint8_t *valid = port.signal(1), *ready = port.signal(2);
   std::string words = contents("../weights/load.bin");
   size_t sent = 0;
   bool waits = false;
@@ -47,13 +49,16 @@ struct Loader {
 
 // An AXI4 memory with a random latency, which checks the master against the protocol's rules.
 struct Dram {
-  static constexpr QData BASE = 0x8'7654'3000;
+  static constexpr uint64_t BASE = 0x8'7654'3000;
 
-  QData *araddr, *rdata;
-  CData *arlen, *arsize, *arburst, *arvalid, *arready, *rresp, *rlast, *rvalid, *rready;
+  Interface port;
+  uint64_t *base = port.signal<uint64_t>(0), *araddr = port.signal<uint64_t>(1), *rdata = port.signal<uint64_t>(2);
+  uint8_t *enable = port.signal(3), *arlen = port.signal(4), *arsize = port.signal(5), *arburst = port.signal(6);
+  uint8_t *arvalid = port.signal(7), *arready = port.signal(8), *rresp = port.signal(9), *rlast = port.signal(10);
+  uint8_t *rvalid = port.signal(11), *rready = port.signal(12);
   std::string words = contents("../weights/dram.bin");
   struct Burst {
-    QData address;
+    uint64_t address;
     long beats, due;
     bool operator!=(const Burst& other) const { return address != other.address || beats != other.beats; }
   } offered{};
@@ -61,7 +66,7 @@ struct Dram {
   long cycle = 0, latency = 0;
   std::mt19937 random{};
 
-  void restart() { *rvalid = *arready = 0, offered = {}, bursts.clear(); }
+  void restart() { *base = BASE, *enable = 1, *rvalid = *arready = 0, offered = {}, bursts.clear(); }
 
   void drive(bool stalls) {
     latency = 20 + random() % (stalls && random() % 8 == 0 ? 600 : 100);
@@ -75,7 +80,7 @@ struct Dram {
     if (offered.beats && (!*arvalid || asked != offered)) fail("a read request changed before it was taken");
     offered = *arvalid && !*arready ? asked : Burst{};
     if (*arvalid && *arready) {
-      const QData last = asked.address + 8 * asked.beats - 1;
+      const uint64_t last = asked.address + 8 * asked.beats - 1;
       if (*arsize != 3 || *arburst != 1 || asked.address % 8) fail("a burst is not of aligned, rising 64-bit words");
       if (asked.address >> 12 != last >> 12) fail("a burst crosses a 4 KiB boundary");
       if (asked.address < BASE || last >= BASE + words.size()) fail("a burst reads outside weights/dram.bin");
@@ -85,8 +90,3 @@ struct Dram {
     if (*rvalid && (bursts.front().address += 8, --bursts.front().beats == 0)) bursts.pop_front();
   }
 };
-
-#define DRAM_PORT(top, name)                                                                                         \
-  Dram{&top.name##_araddr,  &top.name##_rdata, &top.name##_arlen, &top.name##_arsize, &top.name##_arburst,           \
-       &top.name##_arvalid, &top.name##_arready, &top.name##_rresp, &top.name##_rlast, &top.name##_rvalid,           \
-       &top.name##_rready}

@@ -63,5 +63,6 @@ def tree(count: int, bits: int, out_bits: int, step: int = 0, carries: bool = Fa
     third = count - first - second
     kept = max(width(count) - first * step, 0)
     added = max(width(first) - first * step, width(second), width(third) + second * step if third else 0)
-    root = Logic(min(added, kept), carry_bits(min(added + 1, kept)), width(count) + carries)
+    waits = sum(width(part) * (tree_levels(count) - 1 - tree_levels(part)) for part in (first, second, third) if part)
+    root = Logic(min(added, kept), carry_bits(min(added + 1, kept)), width(count) + carries + waits)
     return sum((tree(part, bits, out_bits, step, carries) for part in (first, second, third)), root)

@@ -7,9 +7,9 @@ from qdf.errors import QdfError
 from qdf.hardware.parts import Part
 from qdf.hardware.resources import KINDS, Resources
 
-FOR_A_RATE = "lut=80%,lutram=80%"
+FOR_A_RATE = "lut=80%,ff=90%,lutram=80%"
 """A fuller part does not route."""
-FOR_TOP_SPEED = "lut=70%,ff=90%,lutram=70%,dsp=90%,bram18=90%"
+FOR_TOP_SPEED = "lut=70%,ff=70%,lutram=70%,dsp=90%,bram18=90%"
 """With no rate to meet, the design would grow to the limit, so this leaves room for the shell too."""
 DMA_BRAM18 = 12
 """Left on a Zynq board for the queues of its DMA engines."""

@@ -23,7 +23,8 @@ ONE_LESS_ONLY_BIT: Digit = (1, 0, 0, 0)
 
 DSP_WIDE_BITS, DSP_NARROW_BITS, DSP_SUM_BITS = 27, 18, 48
 DSP_BITS_BY_FAMILY = {"ultrascale+": DSP_WIDE_BITS, "7series": 25}
-LONGEST_CASCADE = 8
+LONGEST_CASCADE = 4
+"""Each lane of a cascade waits a cycle longer than the last, so 8 would take twenty flip-flops for each LUT saved."""
 
 
 @dataclass(frozen=True)

@@ -30,14 +30,20 @@ module qdf_sum #(
     return bits < OUT_BITS ? bits : OUT_BITS;
   endfunction
 
-  localparam int WIDTH = bits_of(N);
+  function automatic int log3(int count);
+    log3 = 0;
+    while (3 ** log3 < count) log3++;
+  endfunction
+
+  // A sum that is early waits here, where it is narrower than its words.
+  localparam int WIDTH = bits_of(N), LEVELS = log3(N);
+  logic [WIDTH:0] early;
   wire [WIDTH-1:0] total;
+  qdf_delay #(.WIDTH(WIDTH + 1), .CYCLES(LATENCY - LEVELS)) delay (.clk, .en, .in(early), .out({total, carry}));
   assign sum = OUT_BITS'(total);
 
   if (N == 1) begin : g_leaf
-    qdf_delay #(.WIDTH(WIDTH + 1), .CYCLES(LATENCY)) delay (
-        .clk, .en, .in({WIDTH'(words), carries}), .out({total, carry})
-    );
+    assign early = {WIDTH'(words), carries};
   end else begin : g_node
     // Parts of odd sizes leave no adder's input idle.
     localparam int N0 = (N + 2) / 3 | 1, N1 = (N - N0 + 1) / 2 | 1, N2 = N - N0 - N1;
@@ -54,7 +60,7 @@ module qdf_sum #(
         assign {part, part_carry} = '0;
       end else begin : g_tree
         qdf_sum #(
-            .N(COUNT), .BITS(BITS), .STEP(STEP), .CARRIES(CARRIES), .OUT_BITS(OUT_BITS), .LATENCY(LATENCY - 1)
+            .N(COUNT), .BITS(BITS), .STEP(STEP), .CARRIES(CARRIES), .OUT_BITS(OUT_BITS), .LATENCY(LEVELS - 1)
         ) tree (
             .clk, .en, .words(words[FIRST+:COUNT]), .carries(carries[FIRST+:COUNT]), .sum(part), .carry(part_carry)
         );
@@ -75,10 +81,8 @@ module qdf_sum #(
         .sum(high)
     );
 
-    logic [WIDTH:0] held;
     always_ff @(posedge clk)
-      if (en) held <= {WIDTH'(high) << N0 * STEP | WIDTH'(low) & ~({WIDTH{1'b1}} << N0 * STEP), g_part[0].part_carry};
-    assign {total, carry} = held;
+      if (en) early <= {WIDTH'(high) << N0 * STEP | WIDTH'(low) & ~({WIDTH{1'b1}} << N0 * STEP), g_part[0].part_carry};
   end
 endmodule
 

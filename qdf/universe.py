@@ -12,10 +12,11 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 from qdf import plugins
+from qdf.dialects.core import GraphOp, graph_of
 from qdf.dialects.text import DIALECTS
 from qdf.options import Options
 from qdf.passes.pipeline import pipeline
-from qdf.passes.verify_buffers import VerifyBuffersPass
+from qdf.passes.verify_buffers import VerifyBuffersPass, verify_buffers
 
 T = TypeVar("T")
 VARIANTS = Options(), Options(reloadable=True, tail="device"), Options(io="parallel")
@@ -47,9 +48,8 @@ class VerilogTarget(Target):
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         from qdf.backends.verilog.emitter import emit
-        from qdf.dialects.core import graph_of
 
-        output.write(str(emit(graph_of(module), Options())["rtl/qdf_top.v"]))
+        output.write(str(emit(_safe(module), Options())["rtl/qdf_top.v"]))
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,14 @@ class HlsTarget(Target):
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         from qdf.backends.hls.emitter import emit
-        from qdf.dialects.core import graph_of
 
-        files = emit(graph_of(module), Options())
+        files = emit(_safe(module), Options())
         output.write(f"{files['hls/qdf_layers.hpp']}\n{files['hls/qdf_top.cpp']}")
+
+
+def _safe(design: ModuleOp) -> GraphOp:
+    verify_buffers(graph := graph_of(design))
+    return graph
 
 
 def _given(value: T) -> Callable[[], T]:

@@ -24,6 +24,8 @@ from qdf.frontends.tail import Cut
 from qdf.hardware.parts import find_part
 from qdf.options import Options
 from qdf.passes.fold.pins import Pins
+from qdf.passes.verify_buffers import verify_buffers
+from qdf.tools.check_stages import check_one_frame
 from qdf.tools.stages import Progress, Stage, advance, silent
 
 FOLDING = "folding.toml"
@@ -58,6 +60,10 @@ def compile_model(
     reached = advance(module, options, start, "design", lambda done, total: progress(done, total + 1))
     design = graph_of(reached["design"])
     require_device(graph_of(reached.get("folded", module)), options)
+    if "model" in reached:
+        check_one_frame(reached["model"], reached["legal"], reached["integer"])
+    if start == "design":  # qdf's own depths are safe by construction
+        verify_buffers(design)
     files: dict[str, str | bytes] = {folder.DESIGN: to_text(reached["design"])}
     if "integer" in reached:
         files[folder.MODEL] = to_text(reached.get("model", module))

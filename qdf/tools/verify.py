@@ -13,6 +13,7 @@ from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.op import Op, layer_of
 from qdf.hardware.integers import Array
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
+from qdf.passes.verify_buffers import verify_buffers
 from qdf.tools.check_design import check_constants, check_design
 from qdf.tools.check_files import check_files, options_of
 from qdf.tools.check_stages import Difference, check_stages, random_frames
@@ -32,6 +33,7 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
         frame = [values[index : index + 1] for values in inputs]
         check_design(check_stages(graph_of(model), graph_of(legal), integer, frame), design, frame)
     check_constants(integer, design)
+    verify_buffers(design)
     check_files(folder, design, options)
     yield f"the legalized IR, the integer IR and the CPU engine agree with the model on {len(inputs[0])} frames"
     if rtl:

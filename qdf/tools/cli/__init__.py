@@ -1,5 +1,6 @@
 """The `qdf` command. Each subcommand imports what it needs when it runs, so that `--help` is instant."""
 
+import signal
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ qdf verify design"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a folder half written is put back
     try:
         arguments = _parser().parse_args(argv)
         arguments.command(arguments)
@@ -50,7 +52,7 @@ def _parser() -> ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in COMMANDS:
         name = module.__name__.rpartition(".")[2]
-        examples = _examples(getattr(module, "EXAMPLES", f"qdf {name} design"))
+        examples = _examples(module.EXAMPLES)
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, **examples)
         command.set_defaults(command=module.execute)
         module.configure(command)

@@ -3,6 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+EXAMPLES = """qdf verify design
+qdf verify design --inputs in.npz --engine cpu"""
+
 
 def configure(command: ArgumentParser) -> None:
     command.add_argument("folder", type=Path, metavar="DIR")

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from qdf.hardware.integers import Array
 from qdf.hardware.plumbing import Fifo
 from qdf.hardware.timing import Edge
 
-Count = tuple[Literal["steps", "offered", "taken"], int]
-"""Of an engine's steps, or of the beats on an edge."""
+Count = tuple[str, int]
+"""Of an engine's "steps", or of the beats that an edge has "offered" or that its reader has "taken"."""
 Needs = Iterator[tuple[Count, Array]]
 
 

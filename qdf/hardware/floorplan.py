@@ -1,6 +1,6 @@
 """Puts each engine on a die, within the dies' resources and with few wires between dies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 
@@ -38,10 +38,11 @@ def _cut(needs: Array, links: Array, room: Array) -> Array | None:
         severed[writer + 1 : reader + 1] += wires
     costs, choices = np.where(np.arange(count + 1) == 0, 0, np.inf), []
     for die in room:
-        fits = np.triu((before[None] - before[:, None] <= die).all(axis=-1))  # [first engine, end]
-        options = np.where(fits, (costs + severed)[:, None], np.inf)
-        costs = options.min(axis=0)
-        choices.append(count - options[::-1].argmin(axis=0))
+        firsts = np.max([np.searchsorted(sums, sums - most) for sums, most in zip(before.T, die, strict=True)], axis=0)
+        options = costs + severed
+        starts = [end - int(options[first : end + 1][::-1].argmin()) for end, first in enumerate(firsts)]
+        costs = options[starts]
+        choices.append(starts)
     if np.isinf(costs[count]):
         return None
     ends = list(accumulate(reversed(choices), lambda end, starts: starts[end], initial=count))
@@ -60,23 +61,21 @@ def _largest_first(needs: Array, room: Array) -> Array | None:
 
 
 def _improved(plan: Array, needs: Array, links: Array, room: Array) -> Array:
-    def moves() -> Sequence[Array]:
-        """Each run on one die, moved whole to a neighbour's die."""
-        edges = [0, *np.flatnonzero(np.diff(plan)) + 1, len(plan)]
-        runs = zip(edges, edges[1:], strict=False)
-        places = np.arange(len(plan))
-        return [
-            np.where((start <= places) & (places < end), plan[neighbour], plan)
-            for start, end in runs
-            for neighbour in (start - 1, end % len(plan))
-        ]
+    def better_plans() -> Iterator[Array]:
+        """Each run on one die, moved whole to a neighbour's die, where that saves wires."""
+        starts = np.flatnonzero(np.diff(plan, prepend=-1))
+        run_of = np.searchsorted(starts, np.arange(len(plan)), "right") - 1
+        goals = np.stack([np.roll(plan[starts], 1), np.roll(plan[starts], -1)], axis=1)
+        between = links[run_of[links[:, 0]] != run_of[links[:, 1]]]
+        near, far, wires = np.concatenate([between, between[:, [1, 0, 2]]]).T[..., None]
+        saved = np.zeros_like(goals)
+        lengths = np.abs(plan[near] - plan[far]), np.abs(goals[run_of[near[:, 0]]] - plan[far])
+        np.add.at(saved, run_of[near[:, 0]], (lengths[0] - lengths[1]) * wires)
+        return (np.where(run_of == run, goals[run, side], plan) for run, side in np.argwhere(saved > 0))
 
     def fits(trial: Array) -> bool:
         return all((needs[trial == die].sum(axis=0) <= amounts).all() for die, amounts in enumerate(room))
 
-    while True:
-        wires = crossing_wires(plan, links)
-        better = next((move for move in moves() if crossing_wires(move, links) < wires and fits(move)), None)
-        if better is None:
-            return plan
+    while (better := next(filter(fits, better_plans()), None)) is not None:
         plan = better
+    return plan

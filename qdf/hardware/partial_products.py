@@ -74,9 +74,11 @@ def plan(
     fraction = max(drops)
     products: Products = []
     bias = bias.astype(object)
-    for term, (source, m, drop) in enumerate(zip(sources, multipliers.astype(object), drops, strict=True)):
+    for term, (source, m, drop) in enumerate(zip(sources, multipliers, drops, strict=True)):
+        m = m.astype(np.int64 if Range.of(m).signed_bits <= 60 else object)  # with room for its digits' carries
         ways = _ways(term, source, m, fraction - drop, bits + fraction, dsp_bits, may_centre=drop == 0)
         best = min(ways, key=lambda way: sum(step.area for step, _ in way))
+        best = [(step, factors.astype(object)) for step, factors in best]
         for step, factors in best:
             if step.x.coding == Coding.CENTRED:
                 bias = bias + (factors << step.x.bits - 1 + step.position - fraction)

@@ -30,66 +30,78 @@ HEADROOM = 4
 class Timetable:
     engines: Sequence[Engine]
     edges: Sequence[Edge]
-    cut: Set[int] = frozenset()
-    """The places in `edges` that get a FIFO even if no beat has to wait there."""
 
     @cached_property
     def period(self) -> int:
         return max(engine.cycles for engine in self.engines)
 
-    def depths(self) -> list[int]:
+    def depths(self, cut: Set[int] = frozenset()) -> list[int]:
         """For each edge, the beats that its buffer must hold: the reader's own if it has one, or else a FIFO.
 
         One timetable has the kernels' latencies, and keeps the rate. The other has none, since a stalled pipeline
-        may hold a single beat, and is safe under any stalls.
+        may hold a single beat, and is safe under any stalls. The edges in `cut` get a FIFO even if no beat waits there.
         """
-        schedules = [engine.schedule() for engine in self.engines]
-        timed, untimed = (self._depths(schedules, latency) for latency in (True, False))
-        return list(map(max, timed, untimed))
+        return list(map(max, self._depths(cut, latency=True), self._safe_depths))
 
     def latency(self) -> int:
         """The cycles from a lone frame's first beat in to its last beat out, if no buffer fills."""
+        writers: list[list[int]] = [[] for _ in self.engines]
+        for writer, reader in self.edges:
+            writers[reader].append(writer)
         written: list[Array] = []
-        for index, engine in enumerate(self.engines):
+        for engine, sources in zip(self.engines, writers, strict=True):
             schedule = engine.schedule()
-            arrivals = [written[writer] for writer, reader in self.edges if reader == index] or [
-                np.arange(engine.source.beats)
-            ]
+            arrivals = [written[writer] for writer in sources] or [np.arange(engine.source.beats)]
             waited = np.maximum.accumulate(np.append(0, np.max(arrivals, axis=0) - schedule.reads))
             written.append(
                 schedule.writes + waited[np.searchsorted(schedule.reads, schedule.writes, "right")] + engine.latency
             )
         return max(int(times[-1]) for times in written) + 1
 
-    def _depths(self, schedules: list[Schedule], latency: bool) -> list[int]:
-        period = self.period
-        durations = self._durations()
+    @cached_property
+    def _paced(self) -> list[Schedule]:
+        """Each engine's schedule in cycles from its own start, rather than in steps."""
 
-        def times(engine: int, steps: Array) -> Array:
-            frames, within = np.divmod(steps, self.engines[engine].steps)
-            return frames * period + within * (durations[engine] / self.engines[engine].steps)
+        def paced(engine: Engine, duration: int) -> Schedule:
+            def times(steps: Array) -> Array:
+                frames = steps // count
+                return frames * self.period + (steps - frames * count) * (duration / count)
 
-        delays = [engine.latency * latency for engine in self.engines]
-        lags, uneven = [], []
-        for place, (writer, reader) in enumerate(self.edges):
-            waits = times(writer, schedules[writer].writes) - times(reader, schedules[reader].reads)
-            uneven.append(np.ptp(waits) > INSTANT)
-            may_queue = schedules[reader].frees is None and (uneven[-1] or isinstance(self.engines[writer], Fork))
-            lags.append(waits.max() + delays[writer] + (Fifo.LATENCY if may_queue else place in self.cut) * latency)
+            schedule, count = engine.schedule(), engine.steps
+            frees = None if schedule.frees is None else times(schedule.frees)
+            return Schedule(times(schedule.reads), times(schedule.writes), frees)
+
+        return list(map(paced, self.engines, self._durations()))
+
+    @cached_property
+    def _waits(self) -> list[tuple[float, bool]]:
+        """For each edge, how long after the writer the reader can start, and whether some beats then wait."""
+        waits = (self._paced[writer].writes - self._paced[reader].reads for writer, reader in self.edges)
+        return [(wait.max(), np.ptp(wait) > INSTANT) for wait in waits]
+
+    @cached_property
+    def _safe_depths(self) -> list[int]:
+        return self._depths(frozenset(), latency=False)
+
+    def _depths(self, cut: Set[int], latency: bool) -> list[int]:
+        paced, delays, lags = self._paced, [engine.latency * latency for engine in self.engines], []
+        for place, ((writer, reader), (wait, uneven)) in enumerate(zip(self.edges, self._waits, strict=True)):
+            may_queue = paced[reader].frees is None and (uneven or isinstance(self.engines[writer], Fork))
+            lags.append(wait + delays[writer] + (Fifo.LATENCY if may_queue else place in cut) * latency)
         starts = self._starts(lags)
 
         depths, unbuffered = [], list(delays)  # the latency since the last ring, all of which a stall freezes
-        for place, ((writer, reader), lag, is_uneven) in enumerate(zip(self.edges, lags, uneven, strict=True)):
-            frees, slack = schedules[reader].frees, starts[reader] - starts[writer] - lag > INSTANT
+        for place, ((writer, reader), lag, (_, uneven)) in enumerate(zip(self.edges, lags, self._waits, strict=True)):
+            frees, slack = paced[reader].frees, starts[reader] - starts[writer] - lag > INSTANT
             if frees is None:
-                unbuffered[reader] = max(unbuffered[reader], unbuffered[writer] + (place in self.cut) + delays[reader])
-            if frees is None and not slack and not is_uneven:
+                unbuffered[reader] = max(unbuffered[reader], unbuffered[writer] + (place in cut) + delays[reader])
+            if frees is None and not slack and not uneven:
                 depths.append(0)
                 continue
             headroom = (unbuffered[writer] + HEADROOM) * latency if slack or frees is not None else 0
-            written = starts[writer] + times(writer, schedules[writer].writes) + delays[writer]
-            freed = starts[reader] + times(reader, schedules[reader].reads if frees is None else frees)
-            depths.append(_most_in_flight(written, freed + headroom, period))
+            written = starts[writer] + paced[writer].writes + delays[writer]
+            freed = starts[reader] + (paced[reader].reads if frees is None else frees)
+            depths.append(_most_in_flight(written, freed + headroom, self.period))
         return depths
 
     def _durations(self) -> list[int]:
@@ -128,6 +140,8 @@ def camera_backlog(stream: Stream, share: float) -> int:
 
 def _most_in_flight(written: Array, freed: Array, period: int) -> int:
     """The most beats that have been written, in any frame, by the time that one is freed."""
-    frames, phase = np.divmod(freed + INSTANT - written[0], period)
-    counts = frames * len(written) + np.searchsorted(written - written[0], phase, "right")
-    return max(int((counts - np.arange(len(freed))).max()), 1)
+    beats = np.flatnonzero(np.diff(freed, prepend=-np.inf))  # of those that are freed together, the first
+    since = freed[beats] + INSTANT - written[0]
+    frames = np.floor(since / period)
+    counts = frames * len(written) + np.searchsorted(written - written[0], since - frames * period, "right")
+    return max(int((counts - beats).max()), 1)

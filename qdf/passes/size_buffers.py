@@ -1,6 +1,6 @@
 """Gives every ring buffer its depth, and puts FIFOs where beats have to wait or handshakes grow too long."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeGuard
 
 from xdsl.context import Context
@@ -34,7 +34,7 @@ class SizeBuffersPass(ModulePass):
             depths = timetable.depths()
             queued = {place for place, use in enumerate(uses) if self._queue(use, depths[place])}
             if (cut := cuts(timetable.engines, timetable.edges, queued, self.logic_levels)) != queued:
-                depths = replace(timetable, cut=cut).depths()
+                depths = timetable.depths(cut)
             for place, (use, depth) in enumerate(zip(uses, depths, strict=True)):
                 if _has_ring(use.operation):
                     use.operation.depth = ValueAttr(depth)

@@ -12,8 +12,8 @@ from qdf.hardware.window import Shape
 from qdf.runtime import frames
 from qdf.runtime.frames import require_names as require_names
 
-CHUNK_ELEMENTS = 2**18
-"""Frames are run a few at a time, so that a layer's tensors stay in the cache."""
+CHUNK_ELEMENTS = 2**20
+"""Frames are run a few at a time, enough to keep BLAS busy on small layers, in little memory."""
 
 
 def input_shapes(graph: GraphOp) -> dict[str, Shape]:

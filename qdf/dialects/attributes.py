@@ -3,7 +3,7 @@
 import base64
 import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -16,11 +16,13 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from qdf.dialects.words import word
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
 
 READABLE_ELEMENTS = 64
 Record = TypeVar("Record")
+Result = TypeVar("Result")
 Held = TypeVar("Held", bound=Data[Any])
 
 
@@ -105,9 +107,18 @@ class Constant:
             kind = np.dtype(np.float64)
         else:
             self.range = Range.of(array)
-            kind = next(np.dtype(f"i{size}") for size in (1, 2, 4, 8) if self.range.signed_bits <= 8 * size)
+            kind = word(self.range)
+            if kind.kind != "i":
+                raise ValueError("it holds integers past 64 bits")
         self.array: Array = np.asarray(array, kind, order="C").view()
         self.array.flags.writeable = False
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
+        """What follows from this and the key alone. Copies of an op share their constants, and so the work."""
+        if key not in self._derived:
+            self._derived[key] = work_out()
+        return self._derived[key]
 
     @cached_property
     def row_sums(self) -> tuple[Array, Array]:

@@ -6,9 +6,8 @@ no control flow and no dynamic shape: a streaming accelerator has neither.
 
 from functools import partial
 from math import prod
-from typing import cast
+from typing import ClassVar, cast
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Dialect, Operation, SSAValue
 from xdsl.irdl import (
@@ -161,6 +160,7 @@ class MoveOp(Portable, TensorOp):
     """An op whose result holds its operand's elements, real or integer."""
 
     source = operand_def(TensorType)
+    TAKES_NARROW: ClassVar[bool] = True
 
     def proven_range(self) -> Range:
         return range_of(self.source)
@@ -225,11 +225,6 @@ class Broadcast(MoveOp):
         fits = len(source) == len(result) and all(a in (1, b) for a, b in zip(source, result, strict=False))
         require(fits, "a broadcast can only grow axes of size 1")
         return result
-
-
-def take(values: Array, indices: Array, axis: int) -> Array:
-    zero_at_end = np.pad(values, [(0, int(index == axis)) for index in range(values.ndim)])
-    return zero_at_end.take(indices, axis)
 
 
 @irdl_op_definition

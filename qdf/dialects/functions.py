@@ -1,6 +1,4 @@
 """What the passes know of real functions."""
 
-from qdf.runtime.curves import CURVES as CURVES
-
 HUGE = 1e100
 """Stands for infinity, which it is in float32, but can be multiplied by zero."""

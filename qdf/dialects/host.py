@@ -11,7 +11,6 @@ from qdf.dialects.op import Op, layer_of
 from qdf.dialects.types import RealType
 from qdf.hardware.integers import Array
 from qdf.runtime import onnx_nodes
-from qdf.runtime.onnx_nodes import open_session as open_session
 
 OPEN = (0,)
 """The shape of a result whose shape depends on the data. Only the graph returns such a value."""

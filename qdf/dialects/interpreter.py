@@ -6,6 +6,7 @@ from xdsl.ir import SSAValue
 
 from qdf.dialects.core import BodyOp, DeviceOp
 from qdf.dialects.op import Op
+from qdf.dialects.words import widened
 from qdf.hardware.integers import Array
 
 Step = Callable[[Op, Sequence[Array]], Sequence[Array]]
@@ -15,7 +16,7 @@ Step = Callable[[Op, Sequence[Array]], Sequence[Array]]
 def evaluate(op: Op, operands: Sequence[Array]) -> Sequence[Array]:
     if isinstance(op, DeviceOp):
         return interpret(op, operands)
-    results = op.evaluate(*operands)
+    results = op.evaluate(*(operands if op.TAKES_NARROW else map(widened, operands)))
     return results if isinstance(results, Sequence) else [results]
 
 
@@ -28,4 +29,4 @@ def interpret(body: BodyOp, arguments: Sequence[Array], step: Step = evaluate) -
         for operand in set(op.operands):
             if last_reader[operand] is op:
                 del values[operand]
-    return [values[value] for value in body.returned]
+    return [widened(values[value]) for value in body.returned]

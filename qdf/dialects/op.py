@@ -1,7 +1,7 @@
 """What every op of qdf's dialects shares: one syntax, a meaning, and the name of its layer."""
 
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 from urllib.parse import unquote
 
 from xdsl.dialects.builtin import NameLoc, NoneAttr, StringAttr
@@ -31,6 +31,9 @@ def require(holds: object, problem: str) -> None:
 
 class Op(IRDLOperation):
     """Written `%result = dialect.op %operands property<value> ... : result types`."""
+
+    TAKES_NARROW: ClassVar[bool] = False
+    """Whether `evaluate` takes integers in any signed type that holds them. Otherwise it is given int64."""
 
     def evaluate(self, *operands: Array) -> Array | Sequence[Array]:
         """The result, or the results. Every array has a leading axis of frames."""

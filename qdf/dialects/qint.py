@@ -4,7 +4,9 @@ Every op here can run on the device. Nothing here says how fast: that is the `qs
 meaning from the same base classes. The tables of requantizers are [pixels, channels], where either may be 1.
 """
 
+from collections.abc import Sequence
 from math import isqrt, prod
+from typing import ClassVar
 
 import numpy as np
 from xdsl.ir import Dialect
@@ -15,6 +17,7 @@ from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
 from qdf.dialects.types import WIDEST, IntType, range_of, shape_of
 from qdf.dialects.windowed import Convolution, Pooling, Windowed
+from qdf.dialects.words import by_blocks, count_reached, word
 from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.multiplier import Multiplier
@@ -23,6 +26,7 @@ from qdf.hardware.thresholder import Thresholder
 
 class Padded(Windowed):
     fill = prop_def(INTEGER, default_value=ValueAttr(0))
+    TAKES_NARROW: ClassVar[bool] = True
 
     def verify_(self) -> None:
         padded = range_of(self.operands[0]).including(0)
@@ -33,10 +37,12 @@ class Padded(Windowed):
 class IntegerConvolution(Padded, Convolution):
     def evaluate(self, *operands: Array) -> Array:
         negative, positive = self.weights.data.row_sums
-        largest = int((positive - negative).max()) * range_of(self.operands[0]).magnitude
+        largest = int((positive - negative).max(initial=1)) * (range_of(self.operands[0]).magnitude or 1)
         # BLAS is far faster than integer matmul, and exact while every partial sum fits the mantissa.
         kind = np.float32 if largest < 2**24 else np.float64 if largest < 2**53 else np.int64
-        return self.convolve(operands[0].astype(kind), self.fill.data).astype(np.int64)
+        if self.depthwise:  # which has no use for BLAS
+            kind = word(Range(-largest, largest))
+        return self.convolve(operands[0].astype(kind), self.fill.data).astype(word(range_of(self.result)), copy=False)
 
     def proven_range(self) -> Range:
         values = range_of(self.operands[0]).including(0)
@@ -54,7 +60,7 @@ class IntegerPooling(Padded, Pooling):
         return range_of(self.operands[0]).lo if self.is_max else self.fill.data
 
     def evaluate(self, *operands: Array) -> Array:
-        return self.pool(operands[0], self.padding)
+        return self.pool(operands[0].astype(word(self.proven_range()), copy=False), self.padding)
 
     def proven_range(self) -> Range:
         values, taps = range_of(self.operands[0]).including(0), 1 if self.is_max else self.window.data.taps
@@ -62,9 +68,7 @@ class IntegerPooling(Padded, Pooling):
 
 
 class Requantizer(TensorOp):
-    def rows(self, values: Array) -> Array:
-        """Frames as [frames, pixels, channels], which tables broadcast against."""
-        return values.reshape(len(values), -1, values.shape[-1])
+    TAKES_NARROW: ClassVar[bool] = True
 
     def by_channel(self, *tables: Array) -> list[Array]:
         """Tables of [pixels, channels, ...], with every channel written out, and all with the same pixels."""
@@ -85,16 +89,15 @@ class Thresholding(Requantizer):
     falling = prop_def(integers(2), default_value=ArrayAttr.get([[0]]))
 
     def evaluate(self, *operands: Array) -> Array:
-        values, table, result = self.rows(operands[0]), self.thresholds.array, range_of(self.result)
-        steps = table.shape[-1]
-        padded = np.pad(table.astype(np.int64), [(0, 0), (0, 0), (0, 2 ** steps.bit_length() - steps)], "constant",
-                        constant_values=WIDEST.hi + 1)  # fmt: skip
-        starts = np.arange(0, padded.size, padded.shape[-1]).reshape(table.shape[:2])
-        places = np.broadcast_to(starts, values.shape).copy()
-        for level in reversed(range(steps.bit_length())):
-            places += (values >= padded.ravel()[(1 << level) - 1 :].take(places)) << level
-        counts = places - starts
-        return np.where(self.falling.array, result.hi - counts, result.lo + counts).reshape(operands[0].shape)
+        source, result, falling = range_of(self.operands[0]), range_of(self.result), self.falling.array
+        reach = Range(source.lo, source.hi + 1)
+        table = self.thresholds.array.astype(np.int64).clip(reach.lo, reach.hi).astype(word(reach))
+        kind = word(result.including(result.hi - result.lo))
+        counts = count_reached(operands[0].astype(word(reach), copy=False), table, kind)
+        if not falling.any():
+            return counts + kind.type(result.lo)
+        line = np.where(falling, -1, 1).astype(kind), np.where(falling, result.hi, result.lo).astype(kind)
+        return by_blocks(lambda count, sign, start: count * sign + start, [counts], line, kind)
 
     def tables(self) -> list[Array]:
         """The thresholds, within the operand's range, and `falling`."""
@@ -104,7 +107,9 @@ class Thresholding(Requantizer):
         )
 
     def unit(self) -> Thresholder:
-        return Thresholder.of(range_of(self.operands[0]), range_of(self.result), *self.tables())
+        ranges = range_of(self.operands[0]), range_of(self.result)
+        key = ranges, shape_of(self.result), self.falling
+        return self.thresholds.data.derived(key, lambda: Thresholder.of(*ranges, *self.tables()))
 
     def verify_(self) -> None:
         table, result = self.thresholds.array, range_of(self.result)
@@ -127,18 +132,30 @@ class Scaling(Requantizer):
     shift = prop_def(INTEGER, default_value=ValueAttr(0))
     ties_to_even = prop_def(INTEGER, default_value=ValueAttr(0))
 
-    def unclamped(self, terms: list[Array]) -> Array:
-        multipliers, shift = self.multipliers.array, self.shift.data
-        largest = self.multipliers.data.range.magnitude * sum(range_of(term).magnitude for term in self.operands)
-        kind = np.int64 if largest + self.bias.data.range.magnitude <= WIDEST.hi else object
-        products = zip(multipliers.astype(kind), terms, self.drops.data, strict=True)
-        total = sum(((m * x.astype(kind)) >> drop for m, x, drop in products), self.bias.array.astype(kind))
+    def working_tables(self) -> tuple[Array, Array]:
+        """The multipliers and the bias, in a word that no sum overflows."""
+        largest = self.multipliers.data.range.magnitude * sum(range_of(x).magnitude or 1 for x in self.operands)
+        bits = (largest + self.bias.data.range.magnitude).bit_length() + 1
+        bits = max(bits, range_of(self.result).signed_bits, self.shift.data + 1, max(self.drops.data) + 1)
+        kind = word(Range.of_word(min(bits, 65), signed=True))
+        return self.multipliers.array.astype(kind), self.bias.array.astype(kind)
+
+    def unclamped(self, terms: Sequence[Array], multipliers: Array, bias: Array) -> Array:
+        total, shift = bias, self.shift.data
+        for m, x, drop in zip(multipliers, terms, self.drops.data, strict=True):
+            product = x.astype(m.dtype) * m
+            total = total + (product >> drop if drop else product)
         result = total >> shift
-        return np.where(result << shift == total, result & -2, result) if self.ties_to_even.data and shift else result
+        return result - (result & (result << shift == total)) if self.ties_to_even.data and shift else result
 
     def evaluate(self, *operands: Array) -> Array:
-        result, values = self.unclamped([self.rows(term) for term in operands]), range_of(self.result)
-        return np.clip(result, values.lo, values.hi).astype(np.int64).reshape(operands[0].shape)
+        values = range_of(self.result)
+
+        def clamped(*arrays: Array) -> Array:
+            *terms, multipliers, bias = arrays
+            return self.unclamped(terms, multipliers, bias).clip(values.lo, values.hi)
+
+        return by_blocks(clamped, operands, self.working_tables(), word(values))
 
     def proven_range(self) -> Range:
         ranges, clamp = map(range_of, self.operands), range_of(self.result)
@@ -146,7 +163,7 @@ class Scaling(Requantizer):
             np.where(multipliers < 0, [[[values.hi]], [[values.lo]]], [[[values.lo]], [[values.hi]]])
             for multipliers, values in zip(self.multipliers.array, ranges, strict=True)
         ]
-        reach = Range.of(self.unclamped(ends)).including(0)
+        reach = Range.of(self.unclamped(ends, *self.working_tables())).including(0)
         return Range(*(min(max(end, clamp.lo), clamp.hi) for end in (reach.lo, reach.hi)))
 
     def tables(self) -> tuple[Array, Array]:
@@ -155,10 +172,15 @@ class Scaling(Requantizer):
         return np.stack(multipliers), bias
 
     def unit(self, dsp_bits: int = DSP_WIDE_BITS) -> Multiplier:
-        multipliers, bias = self.tables()
         ranges = tuple(map(range_of, self.operands)), range_of(self.result)
         rounding = self.shift.data, bool(self.ties_to_even.data)
-        return Multiplier.of(*ranges, multipliers, self.drops.data, bias, *rounding, dsp_bits)
+
+        def work_out() -> Multiplier:
+            multipliers, bias = self.tables()
+            return Multiplier.of(*ranges, multipliers, self.drops.data, bias, *rounding, dsp_bits)
+
+        key = ranges, rounding, shape_of(self.result), self.drops, self.bias, dsp_bits
+        return self.multipliers.data.derived(key, work_out)
 
     def verify_(self) -> None:
         counts = {len(self.operands), len(self.multipliers.array), len(self.drops.data)}

@@ -14,9 +14,9 @@ from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, var_operand_def
 
 from qdf.dialects.attributes import INTEGER, NUMBER, STACK, TEXT, ArrayAttr, ValueAttr
-from qdf.dialects.core import TensorOp
+from qdf.dialects.core import MoveOp, TensorOp
 from qdf.dialects.host import HostOp, Portable
-from qdf.dialects.op import require
+from qdf.dialects.op import layer_of, require
 from qdf.dialects.types import IntType, RealType, range_of, shape_of
 from qdf.dialects.windowed import Convolution, Pooling
 from qdf.hardware.integers import Array, Range
@@ -214,7 +214,11 @@ class TopOp(Rowwise):
     indices = prop_def(INTEGER, default_value=ValueAttr(0))
 
     def bound(self) -> partial[Array]:
-        return partial(ops.top, size=shape_of(self.result)[-1], indices=self.indices.data)
+        maker = self.source.owner
+        while isinstance(maker, MoveOp):
+            maker = maker.source.owner
+        summed = not isinstance(maker, SoftmaxOp | ApplyOp)  # their tiny results still differ in earnest
+        return partial(ops.top, size=shape_of(self.result)[-1], indices=self.indices.data, summed=summed)
 
     def result_shape(self) -> Shape:
         *rows, size = shape_of(self.source)
@@ -246,7 +250,8 @@ class QuantizeOp(Quantizer):
 
     def bound(self) -> partial[Array]:
         values, declared = range_of(self.result), None if self.declared is None else self.declared.data
-        return partial(ops.quantize, lo=values.lo, hi=values.hi, rounding=self.rounding.data, declared=declared)
+        names = {"declared": declared, "layer": layer_of(self)}
+        return partial(ops.quantize, lo=values.lo, hi=values.hi, rounding=self.rounding.data, **names)
 
     @property
     def step(self) -> float:
@@ -288,6 +293,7 @@ class DequantizeOp(Portable, Elementwise):
     scales = prop_def(STACK)
     bias = prop_def(ArrayAttr, default_value=ArrayAttr.get(0.0))
     STACKED: ClassVar[str | None] = "scales"
+    TAKES_NARROW: ClassVar[bool] = True
 
     def bound(self) -> partial[Array]:
         return partial(ops.dequantize, scales=self.scales.array, bias=self.bias.array)

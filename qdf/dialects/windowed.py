@@ -50,7 +50,8 @@ class Convolution(Windowed):
         return prod(shape_of(self.result)[:-1]) * self.weights.array.size
 
     def convolve(self, images: Array, fill: int) -> Array:
-        return ops.conv(images, self.window.data, self.weights.array, fill)
+        weights = self.weights.data.derived(images.dtype, lambda: self.weights.array.astype(images.dtype))
+        return ops.conv(images, self.window.data, weights, fill)
 
     def result_shape(self) -> Shape:
         *pixels, channels = super().result_shape()

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from xdsl.ir import SSAValue
 
-from qdf.dialects.core import take
 from qdf.frontends.limits import require_axis, require_tensor
 from qdf.frontends.node import Known, Node, Result, Tensor, Typed, Unsupported, along, constant, converts, shape
 from qdf.hardware.integers import ceil_div
 from qdf.hardware.window import PADDING
+from qdf.runtime import ops
 
 
 @converts("Shape", constants_too=True, integers_too=True)
@@ -156,9 +156,10 @@ def concatenate(node: Node, parts: Sequence[Tensor], axis: int) -> SSAValue:
         size = shape(part)[axis]
         require_tensor((*shape(part)[:axis], ends[-1], *shape(part)[axis + 1 :]))
         indices = np.pad(np.arange(size), (end - size, ends[-1] - end), constant_values=PADDING)
-        padded.append(
-            Known(take(part.exact, indices, axis)) if isinstance(part, Known) else node.take(part, axis, indices)
-        )
+        if isinstance(part, Known):
+            padded.append(Known(ops.take(part.exact[None], indices, axis)[0]))
+        else:
+            padded.append(node.take(part, axis, indices))
     return node.add(*padded)
 
 

@@ -1,6 +1,8 @@
 """What the ops that can run on the host compute. Every tensor has a leading axis of frames."""
 
 from collections.abc import Sequence
+from functools import reduce
+from math import prod
 
 import numpy as np
 
@@ -9,6 +11,13 @@ from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
 from qdf.runtime.curves import CURVES
 from qdf.runtime.rounding import TIE, round_steps
+
+NOISE = 2.0**-40
+"""More than float64 loses in a network, as a share of a value's size."""
+BLOCK_ELEMENTS = 2**17
+"""A convolution gathers about this many elements of its windows at a time, which stay in the cache."""
+LEAST_BLOCK_PIXELS = 256
+"""BLAS rearranges the weights for each block, so a block is worth it only with this many windows."""
 
 
 def affine(x: Array, scale: Array, bias: Array) -> Array:
@@ -47,13 +56,26 @@ def softmax(x: Array) -> Array:
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
-def top(x: Array, size: int, indices: int) -> Array:
-    order = np.argsort(-x, axis=-1, kind="stable")[..., :size]
+def top(x: Array, size: int, indices: int, summed: bool) -> Array:
+    """Elements that only float64's noise tells apart are equal. In a sum, even small ones have that of the largest."""
+    order = np.argsort(-x, axis=-1, kind="stable")
+    ranked = np.take_along_axis(x, order, axis=-1)
+    sizes = np.abs(np.nan_to_num(ranked))
+    shared = np.minimum(NOISE * sizes.max(axis=-1, keepdims=True), TIE) * summed
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = -np.diff(ranked, axis=-1, prepend=ranked[..., :1])
+    ranks = np.cumsum((gaps > np.maximum(NOISE * sizes, shared)) | np.isnan(ranked), axis=-1)
+    order = np.take_along_axis(order, np.lexsort((order, ranks), axis=-1)[..., :size], axis=-1)
     return order.astype(float) if indices else np.take_along_axis(x, order, axis=-1)
 
 
-def quantize(x: Array, lo: int, hi: int, rounding: str, declared: str | None) -> Array:
+def quantize(x: Array, lo: int, hi: int, rounding: str, declared: str | None, layer: str) -> Array:
     steps = round_steps(x, rounding)
+    if np.isnan(steps).any():
+        raise QdfError(
+            f"{layer} cannot quantize a value that is not a number",
+            "look before it for a root or a logarithm of a negative value, or for 0/0",
+        )
     if declared is not None and not lo <= steps.min() <= steps.max() <= hi:
         raise QdfError(
             f'the input "{declared}" spans {steps.min():.0f} to {steps.max():.0f} steps, '
@@ -73,17 +95,41 @@ def dequantize(*terms: Array, scales: Array, bias: Array) -> Array:
 
 def conv(images: Array, window: Window, weights: Array, fill: int) -> Array:
     """Computes in the type of `images`."""
-    patches, weights = window.patches(images, fill), weights.astype(images.dtype)
-    if weights.shape[-1] == 1 < len(weights) == images.shape[-1]:  # depthwise
-        return np.einsum("...yxc,cyx->...c", patches, weights[..., 0])
-    count = images.shape[-1] // weights.shape[-1]
-    groups = zip(np.split(patches, count, axis=-1), np.split(weights, count), strict=True)
-    sums = [inputs.reshape(-1, rows[0].size) @ rows.reshape(len(rows), -1).T for inputs, rows in groups]
-    return np.concatenate(sums, axis=-1).reshape(*patches.shape[:-3], -1)
+    weights = weights.astype(images.dtype, copy=False)
+    patches = window.patches(images.reshape(-1, *images.shape[-3:]), fill)
+    count, rows, columns = patches.shape[:3]
+    sums = np.empty((count, rows, columns, len(weights)), images.dtype)
+    depthwise = weights.shape[-1] == 1 < len(weights) == images.shape[-1]
+    if depthwise:  # each tap's weights for a whole row, which NumPy then takes in one loop
+        weights = np.moveaxis(weights, (0, 3), (3, 2)).repeat(columns, axis=2)
+    height = max(BLOCK_ELEMENTS // prod(patches.shape[3:]), LEAST_BLOCK_PIXELS) // columns or 1
+    together = height // rows or 1
+    for image in range(0, count, together):
+        for row in range(0, rows, height):
+            block = slice(image, image + together), slice(row, row + height)
+            (_weigh_taps if depthwise else _multiply_groups)(patches[block], weights, sums[block])
+    return sums.reshape(*images.shape[:-3], *sums.shape[1:])
+
+
+def _weigh_taps(patches: Array, weights: Array, sums: Array) -> None:
+    sums.fill(0)
+    for row, column in np.ndindex(weights.shape[:2]):
+        sums += patches[..., row, column, :] * weights[row, column]
+
+
+def _multiply_groups(patches: Array, weights: Array, sums: Array) -> None:
+    groups = patches.shape[-1] // weights.shape[-1]
+    inputs = np.moveaxis(patches.reshape(*patches.shape[:-1], groups, -1), -2, 0).reshape(groups, -1, weights[0].size)
+    matrices = weights.reshape(groups, -1, weights[0].size).swapaxes(1, 2)
+    np.matmul(inputs, matrices, out=sums.reshape(inputs.shape[1], groups, -1).swapaxes(0, 1))
 
 
 def pool(images: Array, window: Window, is_max: bool, fill: float) -> Array:
-    return (np.max if is_max else np.sum)(window.patches(images, fill), axis=(-3, -2))
+    """Computes in the type of `images`."""
+    patches, combine = window.patches(images, fill), np.maximum if is_max else np.add
+    if window.taps > prod(patches.shape[-5:-3]):
+        return combine.reduce(patches, axis=(-3, -2), dtype=images.dtype)
+    return reduce(combine, (patches[..., row, column, :] for row, column in np.ndindex(*window.kernel)))
 
 
 def reshape(x: Array, shape: Sequence[int]) -> Array:

@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 DEVICE = "device"
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "host": onnx_nodes.host,
-    **{name: function for name, function in vars(ops).items() if getattr(function, "__module__", "") == ops.__name__},
+    **{name: f for name, f in vars(ops).items() if getattr(f, "__module__", "") == ops.__name__ and name[0] != "_"},
 }
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
-from qdf.dialects.functions import CURVES, HUGE
+from qdf.dialects.functions import HUGE
 from qdf.hardware.integers import Array
 from qdf.passes.streamline.recursion import recurse
+from qdf.runtime.curves import CURVES
 
 Interval = tuple[Array, Array]
 

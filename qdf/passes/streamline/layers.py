@@ -5,7 +5,7 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from qdf.dialects import qint, qnn
-from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TransposeOp, take
+from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TransposeOp
 from qdf.dialects.op import users
 from qdf.dialects.types import WIDEST, integer, range_of, shape_of, type_of
 from qdf.hardware.integers import Array
@@ -153,7 +153,7 @@ class MoveIntegers(RewritePattern):
             axis = op.axis.data
             if constant.shape[axis] == 1 and not zeroed:
                 return constant  # the integer zeros need no scale of their own
-            return take(constant.repeat(form.shape[axis] // constant.shape[axis], axis), op.indices.array, axis)
+            return op.evaluate(constant.repeat(form.shape[axis] // constant.shape[axis], axis)[None])[0]
 
         # Padded channels get the scale 0, so that the parts of a concatenation merge exactly.
         picks_channels = isinstance(op, TakeOp) and op.axis.data == len(form.shape) - 1

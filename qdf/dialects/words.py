@@ -1,0 +1,59 @@
+"""Makes integer ops fast on the CPU: the narrowest words that their ranges allow, and blocks that fit the cache."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from qdf.hardware.integers import Array, Range
+
+ROW_ELEMENTS = 2**12
+"""NumPy pays for each row, so pixels are put side by side in rows of up to this many elements."""
+BLOCK_ELEMENTS = 2**15
+MOST_COMPARISONS = 63
+"""Up to this many thresholds, comparing with each beats a binary search, whose reads are scattered."""
+
+
+def word(values: Range) -> np.dtype[Any]:
+    """The narrowest signed type that holds them. Past 64 bits, that is Python's integers."""
+    return next((np.dtype(f"i{size}") for size in (1, 2, 4, 8) if values.signed_bits <= 8 * size), np.dtype(object))
+
+
+def widened(values: Array) -> Array:
+    return values.astype(np.int64, copy=False) if values.dtype.kind == "i" else values
+
+
+def by_blocks(function: Callable[..., Array], operands: Sequence[Array], tables: Sequence[Array], kind: Any) -> Array:
+    """An elementwise function of the operands and then of tables, which are [..., pixels or 1, channels or 1]."""
+    frames, *image, channels = shape = operands[0].shape
+    pixels = max(table.shape[-2] for table in tables)
+    if pixels == 1:
+        pixels = next(n for n in range(ROW_ELEMENTS // channels or 1, 0, -1) if frames * prod(image) % n == 0)
+    width = pixels * channels
+    spread = [np.broadcast_to(t, (*t.shape[:-2], pixels, channels)).reshape(*t.shape[:-2], width) for t in tables]
+    operands = [operand.reshape(-1, width) for operand in operands]
+    result, rows = np.empty(operands[0].shape, kind), BLOCK_ELEMENTS // width or 1
+    for start in range(0, len(result), rows):
+        result[start : start + rows] = function(*(operand[start : start + rows] for operand in operands), *spread)
+    return result.reshape(shape)
+
+
+def count_reached(values: Array, thresholds: Array, kind: Any) -> Array:
+    """How many of its thresholds each value reaches. They ascend, and are [pixels or 1, channels or 1, steps]."""
+    if (steps := thresholds.shape[-1]) <= MOST_COMPARISONS:
+        return by_blocks(_compared, [values], [np.moveaxis(thresholds, -1, 0)], kind)
+    levels = steps.bit_length()
+    table = np.pad(thresholds, [(0, 0), (0, 0), (0, 2**levels - steps)], "edge")
+
+    def searched(block: Array, starts: Array) -> Array:
+        places = np.broadcast_to(starts, block.shape).copy()
+        for level in reversed(range(levels)):
+            places += (block >= table.ravel()[(1 << level) - 1 :].take(places)) << level
+        return np.minimum(places - starts, steps)
+
+    return by_blocks(searched, [values], [np.arange(0, table.size, 2**levels).reshape(table.shape[:2])], kind)
+
+
+def _compared(block: Array, thresholds: Array) -> Array:
+    return (block >= thresholds[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)

@@ -1,0 +1,147 @@
+"""The CPU engine's narrow words and blocks, against Python's integers and plain loops."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from networks import Network
+from xdsl.ir import Block
+
+import qdf
+from qdf.dialects import qint, words
+from qdf.dialects.interpreter import evaluate
+from qdf.dialects.types import integer
+from qdf.errors import QdfError
+from qdf.hardware.integers import Range
+from qdf.hardware.window import Window
+from qdf.runtime import ops
+
+SHAPE = 1, 5, 3, 4
+EDGES = [2**bits + step for bits in (7, 15, 24, 31) for step in (-1, 0, 1)]
+ANY = Range.of_word(62, signed=True)
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    for module, name, size in (words, "ROW_ELEMENTS", 12), (words, "BLOCK_ELEMENTS", 50), (ops, "BLOCK_ELEMENTS", 1):
+        monkeypatch.setattr(module, name, size)
+    monkeypatch.setattr(ops, "LEAST_BLOCK_PIXELS", 7)
+
+
+def frames(values):
+    """Random ones, and both ends of the range."""
+    x = np.random.default_rng(0).integers(values.lo, values.hi, (5, *SHAPE), endpoint=True)
+    x[0], x[1] = values.lo, values.hi
+    return x
+
+
+def run(kind, values, result, *operands, **properties):
+    """The same from int64 and from the narrowest words."""
+    block = Block(arg_types=[integer(SHAPE, values)] * len(operands))
+    op = kind.of(block.args, integer(SHAPE, result), **properties)
+    if result is ANY:
+        op = op.rebuilt(block.args, integer(SHAPE, op.proven_range()))
+    (got,), (narrow,) = (evaluate(op, [x.astype(word) for x in operands]) for word in (int, words.word(values)))
+    np.testing.assert_array_equal(got, narrow)
+    return got
+
+
+def convolved(x, window, weights, fill):
+    patches, groups = window.patches(x, fill).astype(object), x.shape[-1] // weights.shape[-1]
+    inputs = np.repeat(np.split(patches, groups, axis=-1), len(weights) // groups, axis=0)
+    return np.stack(
+        [(x * row.astype(object)).sum(axis=(-3, -2, -1)) for x, row in zip(inputs, weights, strict=True)], -1
+    )
+
+
+@pytest.mark.parametrize("most", [1, 15, *EDGES, 2**50])
+@pytest.mark.parametrize("inputs", [1, 2, 4])
+def test_a_convolution_is_exact_whatever_its_sums_need(most, inputs):
+    values, window = Range(-most, most), Window((3, 2), (2, 1), (1, 2), (1, 1), (1, 1))
+    weights = np.random.default_rng(1).integers(-1, 2, (4, 3, 2, inputs))
+    weights[0] = 1
+    got = run(qint.ConvOp, values, ANY, x := frames(values), window=window, weights=weights, fill=most)
+    np.testing.assert_array_equal(got, convolved(x, window, weights, most))
+
+
+@pytest.mark.parametrize("most", [15, *EDGES])
+@pytest.mark.parametrize("kernel", [(2, 2), (5, 3)])
+def test_a_pool_s_sum_outgrows_its_operand_s_word(most, kernel):
+    x, window = frames(values := Range(0, most)), Window(kernel)
+    block = Block(arg_types=[integer(SHAPE, values)])
+    op = qint.PoolOp.of(block.args, integer(SHAPE, ANY), window=window, **{"kind": "sum"})
+    (got,) = evaluate(op, [x.astype(words.word(values))])
+    np.testing.assert_array_equal(got, window.patches(x, 0).sum(axis=(-3, -2)))
+
+
+@pytest.mark.parametrize("most", EDGES[:6])
+@pytest.mark.parametrize("result", [Range(0, 1), Range(-32, 31), Range(0, 64), Range(-128, 127), Range(0, 300)])
+@pytest.mark.parametrize("rows", [(1, 1), (1, 4), (15, 4)])
+def test_thresholds_are_counted_up_and_down_even_past_the_operand_s_range(most, result, rows):
+    generator, x = np.random.default_rng(1), frames(values := Range(-most - 1, most))
+    thresholds = np.sort(generator.integers(-2 * most, 2 * most, (*rows, result.hi - result.lo)))
+    falling = generator.integers(0, 2, rows)
+    counts = (x.reshape(5, 15, 4, 1) >= thresholds).sum(axis=-1)
+    got = run(qint.ThresholdOp, values, result, x, thresholds=thresholds, falling=falling)
+    np.testing.assert_array_equal(got, np.where(falling, result.hi - counts, result.lo + counts).reshape(x.shape))
+
+
+@pytest.mark.parametrize("most", [1, 7, *EDGES, 2**45])
+@pytest.mark.parametrize(("shift", "drop"), [(0, 0), (1, 2), (9, 0), (40, 0), (1, 200)])
+def test_a_scaling_is_exact_whatever_its_products_need(most, shift, drop):
+    x, result = frames(values := Range(-most, most)), Range(-(2**40), 2**40) if most > 7 else Range(-3, 100)
+    multipliers, bias = np.array([[[most, -most, 1, 0]], [[most, 2, 3, -1]]]), np.array([[most, 0, -2, 5]])
+    wide = x.astype(object)
+    total = wide * multipliers[0].astype(object) + (wide * multipliers[1].astype(object) >> drop) + bias
+    want = np.where((total % 2**shift == 0) & bool(shift), total >> shift & -2, total >> shift)
+    settings = {"multipliers": multipliers, "drops": (0, drop), "bias": bias, "shift": shift, "ties_to_even": 1}
+    np.testing.assert_array_equal(run(qint.ScaleOp, values, result, x, x, **settings), want.clip(result.lo, result.hi))
+
+
+def test_an_op_that_does_not_ask_for_narrow_words_is_given_int64():
+    class Square:
+        TAKES_NARROW = qint.IntegerOp.TAKES_NARROW
+
+        def evaluate(self, x):
+            return x * x
+
+    assert evaluate(Square(), [np.array([100], np.int8)])[0] == 10_000
+
+
+def test_a_convolution_never_holds_all_its_windows():
+    images = np.ones((1, 1, 128, 128, 8), np.float32)
+    tracemalloc.start()
+    ops.conv(images, Window((7, 7)), np.ones((8, 7, 7, 8)), 0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * images.nbytes
+
+
+def test_a_value_that_is_no_number_is_not_quantized():
+    net = Network()
+    model = net.model(net.quant(net.Sqrt(net.input(1, 2)), 1.0, 4, name="rounder"))
+    with pytest.raises(QdfError, match="rounder cannot quantize a value that is not a number"):
+        qdf.run(model, np.array([[4.0, -1.0]]))
+
+
+@pytest.mark.parametrize(
+    ("row", "order"),
+    [
+        ([0.3, 0.1 + 0.2, 0.2], [0, 1, 2]),
+        ([-1.0, 0.0, 0.1 + 0.2 - 0.3], [1, 2, 0]),
+        ([3e9, 3e9 + 1e-6, 3e9 + 1], [2, 0, 1]),
+        ([1e-20, 2e-20, 3e-20], [2, 1, 0]),
+        ([1.0, 1.000001, -1e100], [1, 0, 2]),
+        ([-np.inf, np.inf, np.inf, 0.0, -np.inf], [1, 2, 3, 0, 4]),
+        ([np.nan, 1.0, 2.0], [2, 1, 0]),
+    ],
+)
+def test_of_elements_that_only_noise_tells_apart_the_first_wins(row, order):
+    assert ops.top(np.array([row]), len(row), indices=1, summed=True).tolist() == [order]
+
+
+def test_a_softmax_s_tiny_results_are_still_ranked():
+    net = Network()
+    net.TopK(net.Softmax(net.input(1, 3)), [3])
+    net.nodes[-1].output.append("order")
+    assert qdf.run(net.model("order"), np.array([[0.0, 90.0, 10.0]]))["order"].tolist() == [[1, 2, 0]]

@@ -70,6 +70,10 @@ class IntegerPooling(Padded, Pooling):
 class Requantizer(TensorOp):
     TAKES_NARROW: ClassVar[bool] = True
 
+    def rows(self, values: Array) -> Array:
+        """Frames as [frames, pixels, channels], which tables broadcast against."""
+        return values.reshape(len(values), -1, values.shape[-1])
+
     def by_channel(self, *tables: Array) -> list[Array]:
         """Tables of [pixels, channels, ...], with every channel written out, and all with the same pixels."""
         rows = max(map(len, tables)), shape_of(self.result)[-1]

@@ -54,10 +54,12 @@ def _widest_slopes(at: Array, reached: Array, missed: Array, levels: Array) -> A
     # With one step or none the room grows without end, and a slope of one step over the whole span will do.
     span = np.where(count > 1, (last - first - 1)[:, None], np.ptp(at, axis=1, keepdims=True))
     gentle, steep = np.zeros(count.shape), np.where(count > 1, count, 2.0 * count) / np.maximum(span, 1)
+    floors, ceilings = np.where(reached, levels, -np.inf), np.where(missed, levels, np.inf)
+    rows, steps, before = np.arange(len(at))[:, None], at.astype(float), (at - 1).astype(float)
     for _ in range(60):
         slopes = (gentle + steep) / 2
-        lower = np.where(reached, levels - slopes * at, -np.inf).argmax(axis=1, keepdims=True)
-        upper = np.where(missed, levels - slopes * (at - 1), np.inf).argmin(axis=1, keepdims=True)
-        grows = np.take_along_axis(at, lower, 1) > np.take_along_axis(at, upper, 1) - 1
+        lower = (floors - slopes * steps).argmax(axis=1, keepdims=True)
+        upper = (ceilings - slopes * before).argmin(axis=1, keepdims=True)
+        grows = at[rows, lower] >= at[rows, upper]
         gentle, steep = np.where(grows, slopes, gentle), np.where(grows, steep, slopes)
     return steep

@@ -16,6 +16,8 @@ from qdf.passes.streamline.recursion import recurse
 LEAST_DEVIATION = 2.0**-10
 """A norm whose input is in fixed point is as exact as promised for rows that vary by this much of its range."""
 
+Bounds = dict[SSAValue, tuple[float, float]]
+
 
 def _reaches(value: SSAValue, goal: Callable[[Operation], bool], passes: Callable[[TensorOp], bool]) -> bool:
     pending, seen = users(value), set[Operation]()
@@ -66,6 +68,7 @@ def finest_step(value: SSAValue) -> float:
 
     It is infinite if no quantizer reads the value, and zero if a slope on the way has no bound.
     """
+    known: Bounds = {}  # each norm along a trunk would otherwise walk all the way back
 
     def results(value: SSAValue) -> list[SSAValue]:
         return [op.result for op in users(value) if isinstance(op, TensorOp) and not isinstance(op, qnn.Quantizer)]
@@ -73,7 +76,7 @@ def finest_step(value: SSAValue) -> float:
     def through(use: Use, steps: Mapping[SSAValue, float]) -> float:
         if isinstance(op := use.operation, qnn.Quantizer):
             return op.step
-        if not isinstance(op, TensorOp) or steps[op.result] == np.inf or not (gain := _gain(op, use.index)):
+        if not isinstance(op, TensorOp) or steps[op.result] == np.inf or not (gain := _gain(op, use.index, known)):
             return np.inf
         return steps[op.result] / gain if gain < HUGE else 0
 
@@ -82,7 +85,7 @@ def finest_step(value: SSAValue) -> float:
     )
 
 
-def _gain(op: TensorOp, index: int) -> float:
+def _gain(op: TensorOp, index: int, known: Bounds) -> float:
     """How much a change of one operand can change the result."""
     if isinstance(op, qnn.ConvOp):
         negative, positive = op.weights.data.row_sums
@@ -90,22 +93,23 @@ def _gain(op: TensorOp, index: int) -> float:
     if isinstance(op, qnn.PoolOp) and not op.is_max:
         return op.window.data.taps
     if isinstance(op, qnn.MulOp):
-        return magnitude(op.operands[1 - index])
+        return magnitude(op.operands[1 - index], known)
     if isinstance(op, qnn.NormalizeOp):
-        return 2 / max(op.epsilon.data**0.5, LEAST_DEVIATION * magnitude(op.source), 1 / HUGE)
+        return 2 / max(op.epsilon.data**0.5, LEAST_DEVIATION * magnitude(op.source, known), 1 / HUGE)
     if isinstance(op, qnn.ApplyOp) and op.function.data == "exp" and isinstance(clamp := op.source.owner, qnn.ClampOp):
         return float(op.evaluate(np.array(clamp.hi.data)))  # as in an ELU
     return op.gain if isinstance(op, qnn.Function) else 1
 
 
-def magnitude(value: SSAValue) -> float:
+def magnitude(value: SSAValue, known: Bounds | None = None) -> float:
     """A bound on a value, whether or not it is streamlined yet."""
+    known = {} if known is None else known
 
     def operands(value: SSAValue) -> Sequence[SSAValue]:
-        known = isinstance(value.type, IntType) or isinstance(value.owner, qnn.Rowwise)
-        return op.operands if isinstance(op := value.owner, TensorOp) and not known else ()
+        bounded = isinstance(value.type, IntType) or isinstance(value.owner, qnn.Rowwise)
+        return op.operands if isinstance(op := value.owner, TensorOp) and not bounded else ()
 
-    def bounds(value: SSAValue, known: Mapping[SSAValue, tuple[float, float]]) -> tuple[float, float]:
+    def bounds(value: SSAValue, _: object) -> tuple[float, float]:
         op = value.owner
         if isinstance(value.type, IntType):
             return range_of(value).lo, range_of(value).hi
@@ -117,7 +121,7 @@ def magnitude(value: SSAValue) -> float:
         if isinstance(op, qnn.Rowwise):
             most = op.size**0.5 if isinstance(op, qnn.NormalizeOp) else 1 if isinstance(op, qnn.SoftmaxOp) else HUGE
             return -most, most
-        most = _gain(op, 0) * max(map(abs, known[op.operands[0]])) if isinstance(op, TensorOp) else HUGE
+        most = _gain(op, 0, known) * max(map(abs, known[op.operands[0]])) if isinstance(op, TensorOp) else HUGE
         return -most, most
 
-    return max(map(abs, recurse(value, operands, bounds)))
+    return max(map(abs, recurse(value, operands, bounds, known)))

@@ -1,6 +1,6 @@
 """Chooses each engine's parallelism, arithmetic and memory: the least area at a rate, or the fastest that fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 from typing import NamedTuple
@@ -15,11 +15,13 @@ from qdf.dialects.core import graph_of
 from qdf.dialects.ports import widths_asked
 from qdf.errors import QdfError
 from qdf.hardware.budget import FOR_A_RATE, FOR_TOP_SPEED, Budget
+from qdf.hardware.convolution import Convolver
 from qdf.hardware.engine import Engine
 from qdf.hardware.folding import ANY_RATE, Infeasible, fold, least_budget, overflow
 from qdf.hardware.parts import find_part
 from qdf.hardware.resources import Resources
 from qdf.hardware.spilling import REACHES, USABLE_BANDWIDTH, dram_bytes, spills
+from qdf.hardware.unrolling import UnrolledMatrix
 from qdf.options import DEFAULT_PART, MOST_LEVELS
 from qdf.passes.floorplan import FloorplanPass, dies_of
 from qdf.passes.fold.latency import Deadline, Trial, smallest
@@ -89,7 +91,7 @@ class FoldPass(ModulePass):
             forms, reached, limit = self._solve(problem, usable.total - aside, cycles, price)
             if forms:
                 problem.adopt(forms, reached)
-                if lack := self._lack(ctx, op, usable, aside):
+                if lack := self._lack(ctx, op, usable, aside, _underestimate(forms)):
                     aside, overflowing = lack
                     if attempts_left:
                         continue
@@ -139,14 +141,14 @@ class FoldPass(ModulePass):
         return ceil(dram_bytes(forms) / bytes_per_cycle) if bytes_per_cycle else 0
 
     def _lack(
-        self, ctx: Context, folded: ModuleOp, usable: Budget, aside: Resources
+        self, ctx: Context, folded: ModuleOp, usable: Budget, aside: Resources, unforeseen: Resources
     ) -> tuple[Resources, Infeasible] | None:
         """If the finished design would not fit: what to set aside next time, and what overflows."""
         finished = folded.clone()
         for step in SweepWeightsPass(), SizeBuffersPass(self.video):
             step.apply(ctx, finished)
         if overflowing := overflow(used := _resources(finished), usable.total):
-            buffers = (used - _resources(folded)) * 1.1
+            buffers = (used - _resources(folded) + unforeseen) * 1.1
             return Resources(*map(max, aside.amounts, buffers.amounts)), overflowing
         if len(usable.dies) > 1 and dies_of(finished, usable) is None:
             return aside + usable.total * FRAGMENTS, Infeasible(kind="dies")
@@ -182,6 +184,13 @@ class FoldPass(ModulePass):
 def finishing(part: str, budget: str | None, video: float | None, logic_levels: int) -> list[ModulePass]:
     """From a folded design to one that can be emitted."""
     return [SweepWeightsPass(), FloorplanPass(part, budget, video), SizeBuffersPass(video, logic_levels)]
+
+
+def _underestimate(forms: list[Engine]) -> Resources:
+    """What the circuits of unrolled layers take beyond the guesses that they were chosen on."""
+    units = [form.unit for form in forms if isinstance(form, Convolver)]
+    guesses = [unit for unit in units if isinstance(unit, UnrolledMatrix)]
+    return sum((replace(guess, searched=True).resources - guess.resources for guess in guesses), Resources())
 
 
 def _resources(module: ModuleOp) -> Resources:

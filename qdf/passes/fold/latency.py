@@ -14,7 +14,7 @@ from qdf.hardware.folding import ANY_RATE
 
 URGENT = 1000
 """The price of a cycle, in LUTs, in the fastest design."""
-PRICES = 0.25, 1, 4
+PRICES = 1 / 16, 1 / 4, 1
 """As multiples of a design's area for each cycle of its latency."""
 PRECISION = 32
 """Rates that differ by less than one part in this many are not told apart."""
@@ -74,8 +74,5 @@ def smallest(attempt: Callable[[int | None, float], Trial], slowest: int | None,
     deadline.require(min(trial.latency for trial in trials), "a faster clock, a larger --part or --io parallel")
     bisect(0)
     for price in PRICES:
-        before = best()
-        bisect(price * before.area / before.latency)
-        if best() is before and before.price < URGENT:
-            break
+        bisect(price * best().area / best().latency)
     return best()

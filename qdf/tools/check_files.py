@@ -8,8 +8,8 @@ from pathlib import Path
 
 from qdf.backends.folder import REPORT, Folder
 from qdf.backends.verilog.emitter import DRAM_FILE, LOAD_FILE
+from qdf.backends.verilog.weights import WeightFiles
 from qdf.dialects.core import GraphOp
-from qdf.hardware.memories import WORD_BITS
 from qdf.options import BACKENDS, Options
 from qdf.tools.build import EMITTERS
 from qdf.tools.check_stages import Difference
@@ -18,11 +18,6 @@ NAMES = {"verilog": "the RTL", "hls": "the HLS C++"}
 SECTION = re.compile(r'^ *// (".*")\n(?:.+\n)+', re.MULTILINE)
 """What an emitter prints for one kernel, under its layer's name."""
 TABLE = re.compile(r"^struct (\w+) \{\n(?:.+\n)+", re.MULTILINE)
-STARTS = {
-    LOAD_FILE: (re.compile(r"\.FIRST_WORD\((\d+)\)"), WORD_BITS // 8),
-    DRAM_FILE: (re.compile(r"\.OFFSET\(64'd(\d+)\)"), 1),
-}
-"""For each file of weights, the parameter that holds a layer's start, and its unit in bytes."""
 
 
 def options_of(folder: Folder) -> Options:
@@ -38,7 +33,7 @@ def check_files(folder: Folder, design: GraphOp, options: Options) -> None:
     """Prints the design again. Only what belongs to a layer is compared: a user may edit a kernel, and simulate it."""
     for backend in options.backends:
         emitted = EMITTERS[backend](design, options)
-        _check_weight_files(folder, emitted)
+        _check_weight_files(folder, design, emitted, NAMES[backend])
         files = {name: text for name, text in emitted.items() if isinstance(text, str)}
         found = {name: (folder.path / name).read_text("utf-8", "replace") for name in files}
         changed = [name for name in files if found[name].split() != files[name].split()]
@@ -47,15 +42,13 @@ def check_files(folder: Folder, design: GraphOp, options: Options) -> None:
                 raise Difference(NAMES[backend], f"{layer}, in {folder.path / name}", "build it again")
 
 
-def _check_weight_files(folder: Folder, files: Mapping[str, str | bytes]) -> None:
-    """The weights that are not in the bitstream. The top's parameters say where each layer's begin."""
-    for name, (start, size) in STARTS.items():
+def _check_weight_files(folder: Folder, design: GraphOp, files: Mapping[str, str | bytes], reader: str) -> None:
+    """The weights that are not in the bitstream."""
+    for name in LOAD_FILE, DRAM_FILE:
         if isinstance(want := files.get(name), bytes) and (got := (folder.path / name).read_bytes()) != want:
-            place = len(commonprefix([got, want]))
-            sections = _by_layer({file: text for file, text in files.items() if isinstance(text, str)})
-            starts = [(int(found[1]) * size, layer) for layer, _, text in sections if (found := start.search(text))]
-            _, layer = max(entry for entry in starts if entry[0] <= place)
-            raise Difference("the RTL", f"{layer}, in {folder.path / name}", "build it again")
+            place, weights = len(commonprefix([got, want])), WeightFiles.of(design)
+            *_, share = (s for s in weights.loaded + weights.fetched if s.file == name and s.start <= place)
+            raise Difference(reader, f"{share.layer}, in {folder.path / name}", "build it again")
 
 
 def _by_layer(files: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:

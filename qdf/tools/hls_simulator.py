@@ -48,7 +48,7 @@ class HlsSimulator(Simulation):
 
     def simulate(self, files: Path, frames: int, ports: Sequence[str]) -> None:
         command = [self._executable(), files, str(frames), self.mode, *ports]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.folder.path, capture_output=True, text=True)
         if done.returncode:
             raise QdfError(f"the simulation failed with status {done.returncode}: {done.stderr.strip()}")
         (outcome, calls), *rows = map(str.split, done.stdout.splitlines())
@@ -85,6 +85,7 @@ def amd_headers() -> Path:
 
 def _deadlock(fills: dict[str, Fill], ends: dict[str, dict[str, str]]) -> QdfError:
     """Names the streams into the tasks that wait for one input while another is full, or else all that are full."""
+    fills = {name: fill for name, fill in fills.items() if ends[name]["carries"] == "frames"}
     full = [name for name, fill in fills.items() if fill.held == fill.depth]
     backed_up = {ends[name]["reader"] for name in full}
     empty = [name for name, fill in fills.items() if not fill.held and ends[name]["reader"] in backed_up]

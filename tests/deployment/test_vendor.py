@@ -40,8 +40,9 @@ def report():
 @pytest.mark.parametrize("backend", ["verilog", "hls"])
 @pytest.mark.parametrize(("board", "bitfile"), [("pynq-z1", "bit"), ("kv260", "bit"), ("u250", "xclbin")])
 def test_every_script_names_only_what_exists(board, bitfile, backend, tmp_path):
-    options = {"part": board, "backend": backend, "name": "eye"} | (loaded(tmp_path) if backend == "verilog" else {})
-    design = built(tmp_path / "design", branched(), **options).rename(tmp_path / AWKWARD)
+    options = {"part": board, "backend": backend, "name": "eye"} | loaded(tmp_path)
+    camera = {"video": 0.9} if board == "kv260" else {}
+    design = built(tmp_path / "design", branched(host_op=not camera), **options, **camera).rename(tmp_path / AWKWARD)
     results = implemented(design, "ip", "synth", "bitfile")
     assert results["synth"]["resources"] == results["bitfile"]["resources"] == USES
     assert (design / f"bitfile/eye.{bitfile}").exists() and (design / f"ip/eye_{backend}.zip").exists()
@@ -51,6 +52,18 @@ def test_every_script_names_only_what_exists(board, bitfile, backend, tmp_path):
     models = [path for path in design.glob("sim/*.sv") if not path.name.startswith("eye_")]
     copies = [shutil.copy(source, tmp_path) for source in [*sources, *models]]
     toolchain.run("verilator", "--lint-only", "--top", "eye_shell", *copies, cwd=tmp_path)
+
+
+def test_the_shell_reads_the_same_words_for_hls_as_the_verilog_reads_for_itself(tmp_path):
+    design = built(tmp_path / "design", branched(), part="kv260", backend="both", **loaded(tmp_path))
+
+    def reads(file):
+        readers = r"dram_reader #\(\s*.ROWS\((\d+)\), .WIDTH\((\d+)\), .OFFSET\(64'd(\d+)\).*?araddr\((\w+)_araddr"
+        found = re.findall(readers, (design / file).read_text(), re.DOTALL)
+        return {bus: (int(start), int(rows) * -(-int(width) // 64)) for rows, width, start, bus in found}
+
+    assert reads("vendor/shell/hls/qdf_shell.v") == reads("rtl/qdf_top.v")
+    assert list(reads("rtl/qdf_top.v")) == ["m_axi_0", "m_axi_1"]
 
 
 def test_the_floorplan_goes_into_whole_dies_alone_and_into_the_platform_s_regions_on_a_card(tmp_path):

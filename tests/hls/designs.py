@@ -1,5 +1,7 @@
 """Small designs for the HLS tests."""
 
+from itertools import product
+
 import numpy as np
 from kernels.harness import random_values
 from kernels.test_designs import MOVES, NORM
@@ -15,6 +17,7 @@ from qdf.passes.lower import LowerPass
 from qdf.passes.partition import PartitionPass
 from qdf.passes.pipeline import run_passes
 from qdf.passes.size_buffers import SizeBuffersPass
+from qdf.passes.sweep_weights import SweepWeightsPass
 
 # A skip around a convolution, both kinds of pool, a falling threshold, and products of over 64 bits.
 LAYERS = """
@@ -45,13 +48,60 @@ qdf.graph (%x: !qdf.int<1x9, [-1099511627776, 1099511627775]>) {
 BUDGETS = {NORM: 30, MOVES: 32, LAYERS: 105, WIDE: 100}
 
 
+def outside_the_bitstream():
+    """Each form of table in the files of weights, side by side. Rows of 3-bit weights straddle words."""
+    rng = np.random.default_rng(0)
+    bipolar, narrow = rng.choice([-1, 1], (4, 1, 1, 30)), rng.integers(-4, 4, (4, 1, 1, 30))
+    every_five_trits = np.resize(list(product([-1, 0, 1], repeat=5)), (42, 1, 1, 30))
+    thresholds, falling = np.sort(rng.integers(-8, 9, (1, 30, 5))), rng.integers(0, 2, (1, 30))
+
+    def conv(weights, properties, lanes=2):
+        result = f"1x1x3x{len(weights)}, [-1024, 1023], {lanes}"
+        return f"conv %in@ {properties} weights<{weights.tolist()}>", result
+
+    layers = [
+        conv(narrow, 'memory<"block"> reloadable<1>'),
+        conv(bipolar, 'memory<"ultra">'),
+        conv(bipolar, 'memory<"ultra"> arithmetic<"dsp">'),
+        (
+            f"threshold %in@ thresholds<{thresholds.tolist()}> falling<{falling.tolist()}> reloadable<1>",
+            "1x1x3x30, [-2, 3], 15",
+        ),
+        conv(narrow, 'memory<"dram"> reloadable<1>'),
+        conv(bipolar, 'memory<"dram">'),
+        conv(every_five_trits, 'memory<"ultra">', lanes=21),
+    ]
+
+    def each(text, joiner=", "):
+        return joiner.join(
+            text.format(op=op, stream=stream, tensor=stream.rpartition(",")[0]).replace("@", str(index))
+            for index, (op, stream) in enumerate(layers)
+        )
+
+    return f"""
+    qdf.graph inputs<[{each('"x@"')}]> outputs<[{each('"y@"')}]> output_types<[{each('"float32"')}]>
+        ({each("%x@: !qdf.int<1x1x3x30, [-8, 7]>")}) {{
+      {each("%y@")} = qdf.device {each("%x@")} ({each("%in@: !qdf.stream<1x1x3x30, [-8, 7], 15>")}) {{
+        {each('%out@ = qstream.{op} : !qdf.stream<{stream}> loc("layer@")', " ")}
+        qdf.return {each("%out@")}
+      }} : {each("!qdf.int<{tensor}>")}
+      qdf.return {each("%y@")}
+    }}"""
+
+
+OUTSIDE = outside_the_bitstream()
+DESIGNS = {"norm": NORM, "moves": MOVES, "layers": LAYERS, "wide": WIDE, "outside": OUTSIDE}
+
+
 def folded(text):
+    if text is OUTSIDE:
+        return graph_of(run_passes([SweepWeightsPass(), SizeBuffersPass()], from_text(text)))
     fold = FoldPass(fps=1e6 / BUDGETS[text], clock_mhz=1)
     return graph_of(run_passes([PartitionPass(), LowerPass(), fold, SizeBuffersPass()], from_text(text)))
 
 
-def written(design, path, name="qdf"):
-    folder, options = Folder(path), Options(backend="hls", name=name)
+def written(design, path, name="qdf", video=None):
+    folder, options = Folder(path), Options(backend="hls", name=name, video=video)
     folder.write({REPORT: to_json({"name": name, "backends": options.backends})} | emit(design, options))
     return folder
 

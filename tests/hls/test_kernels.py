@@ -15,7 +15,7 @@ from qdf.dialects.core import graph_of
 from qdf.dialects.interpreter import interpret
 from qdf.tools.hls_simulator import HlsSimulator
 
-from .designs import BUDGETS, LAYERS, MOVES, NORM, WIDE, folded, random_frames, written
+from .designs import DESIGNS, OUTSIDE, folded, random_frames, written
 
 
 def assert_exact_with_no_bubbles(design, path, structural):
@@ -33,7 +33,7 @@ def assert_exact_with_no_bubbles(design, path, structural):
         assert calls(device, 12, "plain") - calls(device, 8, "plain") <= 4 * qstream.timetable(device)[0].period
 
 
-@pytest.mark.parametrize("text", [NORM, MOVES, LAYERS, WIDE], ids=["norm", "moves", "layers", "wide"])
+@pytest.mark.parametrize("text", DESIGNS.values(), ids=DESIGNS)
 def test_each_kernel_as_it_is_synthesized(text, tmp_path):
     assert_exact_with_no_bubbles(folded(text), tmp_path, structural=True)
 
@@ -41,7 +41,14 @@ def test_each_kernel_as_it_is_synthesized(text, tmp_path):
 def test_those_designs_use_every_kernel():
     sources = "".join(path.read_text() for path in LIBRARY.iterdir())
     library = set(re.findall(r"void (\w+)\(.*\n#pragma HLS pipeline", sources))
-    assert {task.kernel.function for text in BUDGETS for task in dataflow.Dataflow(folded(text)).tasks} == library
+    used = {task.kernel.function for text in DESIGNS.values() for task in dataflow.Dataflow(folded(text)).tasks}
+    assert library - used == {"frame_sync"}  # which test_video.py runs
+
+
+def test_those_designs_use_every_form_of_loaded_weights():
+    tasks = dataflow.Dataflow(folded(OUTSIDE)).tasks
+    forms = [(t.kernel.types["Stored"].bits, t.types["Weights"]) for t in tasks if t.kernel.function == "loaded_matvec"]
+    assert forms == [(3, "Stored"), (1, "Stored"), (2, "Stored"), (8, "Trits<Stored>")]
 
 
 @campaign(4)

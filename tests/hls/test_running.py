@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,16 +10,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 from networks import Network
+from test_large_models import FRAMES, assert_exact, classifier, pins
 
+from qdf import plugins
 from qdf.backends.hls.emitter import emit
-from qdf.dialects.attributes import ValueAttr
-from qdf.dialects.qstream import ConvOp
+from qdf.backends.verilog import emitter as verilog
 from qdf.errors import QdfError
 from qdf.options import Options
 from qdf.tools.cli import main
 from qdf.tools.hls_simulator import amd_headers
+from qdf.tools.run import run_in_hls
 
-from .designs import LAYERS, NORM, folded, written
+from .designs import LAYERS, OUTSIDE, folded, written
 
 RUN = "run design --inputs in.npz -o out.npz"
 ODD_NAME = 'caf\xe9 */ "\\\n#error'
@@ -57,7 +60,8 @@ def test_the_engine_gives_what_the_cpu_does(qdf):
 
 
 def test_a_shallow_fifo_is_a_deadlock_that_names_its_layers(qdf):
-    assert qdf("build m.onnx -o design --fps 1e5 --backend hls") is None
+    """And not the streams of weights, which are empty for good once they are loaded."""
+    assert qdf("build m.onnx -o design --fps 1e5 --backend hls --reloadable") is None
     top = Path("design/hls/qdf_top.cpp")
     top.write_text(re.sub(r", \d{3,}> ", ", 2> ", top.read_text()))
     first, full, empty, _ = qdf(f"{RUN} --engine hls").splitlines()
@@ -89,8 +93,8 @@ def test_missing_tools_name_the_way_out(qdf, monkeypatch):
 
 def test_the_testbench_checks_itself_beside_another_accelerator(tmp_path):
     """Unoptimized and in C++14, as Vitis HLS compiles it."""
-    for name, text in ("eye", LAYERS), ("ear", NORM):
-        written(folded(text), tmp_path / name, name)
+    for name, text in ("eye", OUTSIDE), ("ear", LAYERS):
+        written(folded(text), tmp_path / name, name, video=1)
     folder = tmp_path / "eye/hls"
     flags = ["-std=c++14", "-I../sim-hls", "-isystem", amd_headers(), "-Wall", "-Wno-unknown-pragmas", "-Werror"]
     sources = ["-include", "eye_top.cpp", "-include", "../../ear/hls/ear_top.cpp", "eye_testbench.cpp"]
@@ -106,7 +110,7 @@ def test_the_testbench_checks_itself_beside_another_accelerator(tmp_path):
     data.write_text("\n".join([*lines, f"{int(last, 16) ^ 1:x}"]))
     assert outcome() == (1, f"FAIL: a beat differs from line {len(lines) + 1} of {data.name}")
     data.unlink()
-    assert outcome() == (1, f"FAIL: {data.name} is missing, or does not hold 2 frames")
+    assert outcome() == (1, f"FAIL: {data.name} is missing, or does not hold {len(lines) + 1} beats")
 
 
 def test_the_same_design_gives_the_same_files_and_two_names_share_none():
@@ -115,14 +119,35 @@ def test_the_same_design_gives_the_same_files_and_two_names_share_none():
     assert not [path for path in eye.keys() & ear.keys() if path.startswith("hls/")]
 
 
-def test_weights_that_must_be_loaded_are_refused():
-    design = folded(LAYERS)
-    next(op for op in design.walk() if isinstance(op, ConvOp)).memory = ValueAttr("ultra")
-    with pytest.raises(QdfError, match='the weights of /block/conv are in "ultra" memory'):
-        emit(design, Options())
+def test_retrained_weights_run_in_the_old_sources(qdf):
+    options = f"--backend hls --fps 1e5 --reloadable --folding {pins(Path('pins.toml'), third='dram', dense='dram')}"
+    for seed, name in enumerate(["old", "new"]):
+        classifier(Path(f"{name}.onnx"), seed)
+    assert qdf(f"build old.onnx -o old {options}") is None
+    assert qdf("build new.onnx -o new --backend hls --same-as old") is None
+    for part in "hls", "sim-hls":
+        shutil.copytree(f"old/{part}", f"new/{part}", dirs_exist_ok=True)
+    assert_exact(run_in_hls(Path("new"), FRAMES, structural=False)[0], Path("new.onnx"))
+    shutil.copytree("new/weights", "old/weights", dirs_exist_ok=True)
+    assert "the HLS C++ differs from the model at first, in old/weights/load.bin" in qdf("verify old")
+
+    Path("new/weights/dram.bin").write_bytes(bytes(8))
+    with pytest.raises(QdfError, match="weights/dram.bin is missing or too short"):
+        run_in_hls(Path("new"), FRAMES, structural=False)
+    assert "old was built without the verilog backend" in qdf("build new.onnx -o other --same-as old")
+    classifier(Path("new.onnx"), channels=9)
+    Path("old/folding.toml").write_text("")
+    assert "needs other hardware" in qdf("build new.onnx -o other --backend hls --fps 1e4 --same-as old")
 
 
-@pytest.mark.parametrize("option", ["video", "reloadable"])
-def test_ports_that_only_the_verilog_has_are_refused(option):
-    with pytest.raises(QdfError, match=f"no port for --{option}\n  help: use --backend verilog"):
-        emit(folded(LAYERS), Options(**{option: 1}))
+def test_both_backends_take_the_same_weights():
+    design = folded(OUTSIDE)
+    ours, theirs = (emitter(design, Options()) for emitter in (emit, verilog.emit))
+    assert all(ours[file] == theirs[file] for file in (verilog.LOAD_FILE, verilog.DRAM_FILE))
+
+
+def test_a_plug_in_brings_its_headers(tmp_path, monkeypatch):
+    (tmp_path / "hls").mkdir()
+    (tmp_path / "hls/qdf_maxout.hpp").write_text("namespace qdf_hls {}")
+    monkeypatch.setattr(plugins, "libraries", lambda design: [tmp_path, tmp_path / "verilog only"])
+    assert emit(folded(LAYERS), Options(name="eye"))["hls/eye_maxout.hpp"] == "namespace eye_hls {}"

@@ -8,7 +8,7 @@ from qdf.dialects.text import from_text
 from qdf.errors import QdfError
 from qdf.options import Options
 
-from .designs import BUDGETS, LAYERS, folded
+from .designs import DESIGNS, LAYERS, OUTSIDE, folded
 from .vendor_rules import broken_rules
 
 PADS = """
@@ -23,14 +23,15 @@ qdf.graph (%x: !qdf.int<1x{lanes}, [0, 255]>) {{
 """
 
 
-def sources(design, name="qdf"):
-    files = emit(design, Options(name=name))
+def sources(design, name="qdf", video=None):
+    files = emit(design, Options(name=name, video=video))
     return {path.removeprefix("hls/"): text for path, text in files.items() if path.startswith("hls/")}
 
 
-@pytest.mark.parametrize("text", BUDGETS, ids=["norm", "moves", "layers", "wide"])
-def test_generated_code_keeps_every_rule(text):
-    assert broken_rules(sources(folded(text), "eye"), "eye") == []
+@pytest.mark.parametrize("video", [None, 1])
+@pytest.mark.parametrize("text", DESIGNS.values(), ids=DESIGNS)
+def test_generated_code_keeps_every_rule(text, video):
+    assert broken_rules(sources(folded(text), "eye", video), "eye") == []
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,7 @@ def test_generated_code_keeps_every_rule(text):
         ("top.cpp", r"stream<Beat<Int<4>, \d+>", "stream<Output<8>", "hls::axis on ports only"),
         ("top.cpp", r"Input<\d+>", "Input<4104>", "at most 4,096 bits"),
         ("top.hpp", "#pragma once", "#include <ap_int.h>", "AP_INT_MAX_W comes first"),
+        ("ports.hpp", r" \| AXIS_ENABLE_USER", "", "a camera's input has TUSER"),
         ("matvec.hpp", " style=flp", "", "pipelines flush, at II=1"),
     ],
 )
@@ -57,6 +59,13 @@ def test_the_checker_finds_each_broken_rule(file, pattern, damage, rule):
     files = sources(folded(LAYERS))
     files[f"qdf_{file}"] = re.sub(pattern, damage, files[f"qdf_{file}"], count=1)
     assert rule in broken_rules(files)
+
+
+def test_weights_in_uram_are_bound_to_it_and_have_no_initial_contents():
+    files = sources(folded(OUTSIDE))
+    assert files["qdf_constants.hpp"].count("impl=uram") == 3
+    files["qdf_constants.hpp"] = files["qdf_constants.hpp"].replace("[COLUMNS];", "[COLUMNS] = {1};")
+    assert broken_rules(files) == ["URAM has no initial contents"]
 
 
 def padding(lanes):

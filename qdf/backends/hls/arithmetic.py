@@ -19,14 +19,19 @@ from qdf.hardware.thresholder import Thresholder, search_tables
 def matvec_kernel(unit: MatVec, weights: Array) -> Kernel:
     """`weights` is indexed by [group, step, pe, simd]."""
     rows = weights.reshape(unit.groups * unit.steps, -1)
-    sizes = {
+    table = Table(rows > 0 if unit.bipolar else rows, memory=unit.memory)
+    return Kernel("matvec", "matvec", matvec_sizes(unit, unit.bipolar), {"Weights": table})
+
+
+def matvec_sizes(unit: MatVec, bipolar: bool) -> dict[str, int]:
+    """`bipolar` is whether the weights are stored as single bits."""
+    return {
         "STEPS": unit.steps,
         "SIMD": unit.simd,
         "DEPTHWISE": unit.depthwise,
-        "BIPOLAR": unit.bipolar,
+        "BIPOLAR": bipolar,
         "SUM_BITS": unit.result.signed_bits,
     }
-    return Kernel("matvec", "matvec", sizes, {"Weights": Table(rows > 0 if unit.bipolar else rows, memory=unit.memory)})
 
 
 def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Kernel:

@@ -1,93 +1,96 @@
 """A design as tasks and the channels between them, with the channels' depths."""
 
 import re
-from dataclasses import dataclass, field
-
-from xdsl.ir import SSAValue
+from collections.abc import Iterator
+from dataclasses import replace
 
 from qdf.backends.hls.engines import kernels
-from qdf.backends.hls.kernel import Beat, Kernel, template
-from qdf.backends.hls.table import Table
+from qdf.backends.hls.kernel import Beat, Kernel
+from qdf.backends.hls.ports import DRAM_PORT, Axis
+from qdf.backends.hls.task import Channel, Task
+from qdf.backends.verilog.weights import Share, WeightFiles
 from qdf.dialects.core import GraphOp
 from qdf.dialects.op import layer_of
-from qdf.dialects.ports import Port, ports_of
+from qdf.dialects.ports import ports_of
 from qdf.dialects.qstream import FifoOp, engine_ops
-from qdf.errors import QdfError
+from qdf.runtime.channels import LOAD_PORT
 
-WIDEST_STREAM = 4096
 LEAST_DEPTH = 16
 TASK_LATENCY = 16
 """The cycles that a task may take beyond its Verilog twin's latency. Vitis HLS chooses the real figure."""
 
 
-@dataclass
-class Channel:
-    name: str
-    beat: Beat
-    depth: int
-    upstream: frozenset[str]
-    """The tasks that its beats have passed."""
-
-
-@dataclass
-class Task:
-    name: str
-    layer: str
-    kernel: Kernel
-    inputs: list[Channel | Port]
-    outputs: list[Channel | Port]
-    types: dict[str, str] = field(default_factory=dict)
-    tables: dict[str, Table] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for alias, value in self.kernel.types.items():
-            if isinstance(value, str):
-                self.types[alias] = value
-            elif isinstance(value, Table):
-                self.types[alias] = self._named(value, alias)
-            else:
-                self.types[alias] = template("List", [self._named(t, f"{alias}{i}") for i, t in enumerate(value)])
-
-    @property
-    def too_wide(self) -> int:
-        """The bits of its beats if Vitis HLS cannot synthesize so many, and otherwise 0. They still run in C."""
-        widths = (out.beat.lanes * out.beat.range.bits for out in self.outputs if isinstance(out, Channel))
-        return next((width for width in widths if width > WIDEST_STREAM), 0)
-
-    def _named(self, table: Table, alias: str) -> str:
-        self.tables[name := f"{self.name}_{alias.lower()}"] = table
-        return f"tables::{name}"
-
-
 class Dataflow:
     """Writers come before their readers."""
 
-    def __init__(self, graph: GraphOp) -> None:
-        self.ports = ports_of(graph)
+    def __init__(self, graph: GraphOp, video: bool = False) -> None:
+        frames = {port: Axis.for_frames(port, video) for port in ports_of(graph)}
+        ops = [(op, list(kernels(op))) for device in graph.devices for op in engine_ops(device)]
+        outside = [kernel for _, stages in ops for kernel, _ in stages if kernel.loads or kernel.feeder]
+        self.weights = WeightFiles.of(graph) if outside else WeightFiles()
+        assert sum(kernel.loads for kernel in outside) == len(self.weights.loaded), "the backends load other kernels"
+        self.ports = list(frames.values())
         self.tasks: list[Task] = []
         self.channels: list[Channel] = []
-        streams: dict[SSAValue, Channel] = {}
-        for port in (port for port in self.ports if port.is_input):
-            (streams[port.inside],) = self._add(port.name, _port_kernel(port), [port], [Beat.of(port.stream)])
-        for op in (op for device in graph.devices for op in engine_ops(device)):
+        self._loads, self._fetches = self._dealt(), enumerate(self.weights.fetched)
+        streams = {port.inside: self._receive(axis) for port, axis in frames.items() if port.is_input}
+        for op, stages in ops:
             channels = [streams[operand] for operand in op.operands]
             if isinstance(op, FifoOp):
                 channels[0].depth += op.depth.data
             _allow_for_latency(channels)
-            for kernel, beat in kernels(op):
-                channels = self._add(layer_of(op), kernel, [*channels], [beat] * len(op.results))
+            for kernel, beat in stages:
+                channels = self._add_with_weights(layer_of(op), kernel, channels, [beat] * len(op.results))
             streams.update(zip(op.results, channels, strict=True))
-        for port in (port for port in self.ports if not port.is_input):
-            self._add(port.name, _port_kernel(port), [streams[port.inside]], [])
-            self.tasks[-1].outputs.append(port)
+        for port, axis in frames.items():
+            if not port.is_input:
+                self._add(axis.name, axis.kernel, [streams[port.inside]], [])
+                self.tasks[-1].outputs.append(axis)
 
-    def _add(self, layer: str, kernel: Kernel, inputs: list[Channel | Port], beats: list[Beat]) -> list[Channel]:
+    def _add(self, layer: str, kernel: Kernel, inputs: list[Channel | Axis], beats: list[Beat]) -> list[Channel]:
         name = "_".join([f"{kernel.function}{len(self.tasks)}", *re.findall("[A-Za-z0-9]+", layer[-48:])])
-        upstream = frozenset([name]).union(*(source.upstream for source in inputs if isinstance(source, Channel)))
+        passed = frozenset[str]().union(*(source.upstream for source in inputs if isinstance(source, Channel)))
+        has_frames = passed or any(isinstance(source, Axis) and not source.share for source in inputs)
+        upstream = passed | {name} if has_frames else passed
         outputs = [Channel(f"{name}_out{index}", beat, LEAST_DEPTH, upstream) for index, beat in enumerate(beats)]
         self.tasks.append(Task(name, layer, kernel, inputs, [*outputs]))
         self.channels += outputs
         return outputs
+
+    def _add_with_weights(self, layer: str, kernel: Kernel, inputs: list[Channel], beats: list[Beat]) -> list[Channel]:
+        if kernel.feeder:
+            weights = self._fetch(layer, kernel)
+        elif kernel.loads:
+            weights, words = next(self._loads)
+            kernel = replace(kernel, sizes={**kernel.sizes, "WORDS": words})
+        else:
+            return self._add(layer, kernel, [*inputs], beats)
+        return self._add(layer, kernel, [*inputs, weights], beats)
+
+    def _fetch(self, layer: str, kernel: Kernel) -> Channel:
+        if kernel.loads:
+            self._add(layer, Kernel("words", "discard"), [next(self._loads)[0]], [])
+        index, share = next(self._fetches)
+        weights = self._receive_weights(DRAM_PORT.format(index), share)
+        for stage, beat in kernel.feeder:
+            (weights,) = self._add(layer, stage, [weights], [beat])
+        return weights
+
+    def _dealt(self) -> Iterator[tuple[Channel, int]]:
+        """The channel and the number of each loading task's words. The last takes what the others leave."""
+        *earlier, last = shares = self.weights.loaded
+        rest = self._receive_weights(LOAD_PORT, replace(shares[0], words=sum(share.words for share in shares)))
+        for share in earlier:
+            own, rest = self._add(share.layer, Kernel("words", "deal", {"WORDS": share.words}), [rest], [rest.beat] * 2)
+            yield own, share.words
+        yield rest, last.words
+
+    def _receive_weights(self, name: str, share: Share) -> Channel:
+        self.ports.append(Axis.for_weights(name, share))
+        return self._receive(self.ports[-1])
+
+    def _receive(self, port: Axis) -> Channel:
+        return self._add(port.name, port.kernel, [port], [Beat.of(port.stream)])[0]
 
 
 def _allow_for_latency(joined: list[Channel]) -> None:
@@ -95,14 +98,3 @@ def _allow_for_latency(joined: list[Channel]) -> None:
     upstream = frozenset[str]().union(*(channel.upstream for channel in joined))
     for channel in joined:
         channel.depth += TASK_LATENCY * len(upstream - channel.upstream)
-
-
-def _port_kernel(port: Port) -> Kernel:
-    stream, width = port.stream, 8 * port.bytes
-    if width > WIDEST_STREAM:
-        raise QdfError(
-            f"the port {port.name} has {width} bits, and Vitis HLS allows {WIDEST_STREAM}",
-            "lower --fps, or use --backend verilog",
-        )
-    sizes = {"WIDTH": width, "BITS": stream.range.bits, "SIGNED": stream.range.signed, "BEATS": stream.beats}
-    return Kernel("ports", "receive" if port.is_input else "send", sizes)

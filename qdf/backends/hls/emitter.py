@@ -1,14 +1,15 @@
 """Prints a design as a dataflow function of kernels, for Vitis HLS."""
 
 import json
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+from qdf import plugins
 from qdf.backends.hls import testbench
-from qdf.backends.hls.dataflow import Channel, Dataflow
+from qdf.backends.hls.dataflow import Dataflow
 from qdf.backends.hls.kernel import LIBRARY, SIMULATION
-from qdf.backends.templates import copies
+from qdf.backends.hls.table import Table
+from qdf.backends.hls.task import Channel, Task
+from qdf.backends.templates import copies, render
+from qdf.backends.verilog.weights import TASKS_FILE
 from qdf.dialects.core import GraphOp
 from qdf.errors import QdfError
 from qdf.options import Options
@@ -17,42 +18,58 @@ SOURCES, STAND_INS = "hls", "sim-hls"
 STREAMS_FILE = f"{STAND_INS}/streams.json"
 """The layers at the ends of each stream, for the simulator's messages."""
 
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"), undefined=StrictUndefined, trim_blocks=True,
-    keep_trailing_newline=True,
-)  # fmt: skip
-_TEMPLATES.filters["quoted"] = json.dumps  # a layer's name, which may hold anything, as one line of ASCII
-
 
 def emit(graph: GraphOp, options: Options) -> dict[str, str | bytes]:
     """The files, by their paths in the build folder."""
     if not graph.devices:
         raise QdfError("the graph has no hardware partition", "run qdf-partition first")
-    for option, asked in ("--video", options.video is not None), ("--reloadable", options.reloadable):
-        if asked:
-            raise QdfError(f"the HLS backend has no port for {option}", "use --backend verilog")
-    name, flow = options.name, Dataflow(graph)
+    name, flow = options.name, Dataflow(graph, options.video is not None)
     facts = {"name": name, "ports": flow.ports, "tasks": flow.tasks, "channels": flow.channels}
-    facts |= testbench.limits(graph)
+    facts |= testbench.limits(graph, flow)
 
-    def render(file: str) -> str:
-        return _TEMPLATES.get_template(f"{file}.j2").render(facts)
+    def rendered(file: str) -> str:
+        # A layer's name may hold anything, so it is quoted as one line of ASCII.
+        return render(f"hls/templates/{file}.j2", **facts, quoted=json.dumps)
 
+    library = copies(LIBRARY, name)
+    for folder in plugins.libraries(graph):
+        library |= copies(folder / SOURCES, name)
     generated = "top.cpp", "top.hpp", "layers.hpp", "constants.hpp", "testbench.cpp"
     return {
-        **{f"{SOURCES}/{name}_{file}": render(file) for file in generated},
-        **{f"{SOURCES}/{file}": text for file, text in copies(LIBRARY, name).items()},
-        **{f"{SOURCES}/{name}_{port}.dat": text for port, text in testbench.data_files(graph).items()},
+        **{f"{SOURCES}/{name}_{file}": rendered(file) for file in generated},
+        **{f"{SOURCES}/{file}": text for file, text in library.items()},
+        **{f"{SOURCES}/{name}_{port}.dat": text for port, text in testbench.data_files(graph, flow).items()},
         **{f"{STAND_INS}/{file}": text for file, text in copies(SIMULATION, name).items()},
-        f"{STAND_INS}/ports.inc": render("ports.inc"),
+        f"{STAND_INS}/ports.inc": rendered("ports.inc"),
         STREAMS_FILE: json.dumps(_streams(flow), indent=1),
+        TASKS_FILE: json.dumps([_listed(name, task) for task in flow.tasks], indent=1),
+        **flow.weights.files,
+    }
+
+
+def _listed(name: str, task: Task) -> dict[str, object]:
+    """As the Verilog's instances are. Only its layer and its connections depend on the model's names."""
+    types = [text.replace(task.name, "") for text in task.types.values()]
+    tables = [table.digest if isinstance(table, Table) else repr(table) for table in task.tables.values()]
+    outputs = [f"{out.beat} x {out.depth}" for out in task.outputs if isinstance(out, Channel)]
+    return {
+        "layer": task.layer,
+        "module": f"{name}_hls::{task.kernel.function}",
+        "parameters": [task.kernel.sizes_by_type, types, tables, outputs],
+        "images": {},
+        "connections": {"streams": [stream.name for stream in task.inputs + task.outputs]},
     }
 
 
 def _streams(flow: Dataflow) -> dict[str, dict[str, str]]:
     writers = {channel.name: task for task in flow.tasks for channel in task.outputs}
     return {
-        channel.name: {"from": writers[channel.name].layer, "to": task.layer, "reader": task.name}
+        channel.name: {
+            "from": writers[channel.name].layer,
+            "to": task.layer,
+            "reader": task.name,
+            "carries": "frames" if channel.upstream else "weights",
+        }
         for task in flow.tasks
         for channel in task.inputs
         if isinstance(channel, Channel)

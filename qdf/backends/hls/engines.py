@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from functools import singledispatch
 
-from qdf.backends.hls import arithmetic
+from qdf.backends.hls import arithmetic, weights
 from qdf.backends.hls.kernel import Beat, Kernel, template
 from qdf.backends.hls.rings import gather_kernel, window_kernel
 from qdf.backends.tables import in_order_of_use
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
-from qdf.hardware.memories import MEMORIES
 
 Stages = Iterator[tuple[Kernel, Beat]]
 """Kernels in a row, each with the beats of its output. With no kernels at all, the stream goes on as it is."""
@@ -26,14 +25,21 @@ def _result(op: qstream.EngineOp) -> Beat:
 
 
 @kernels.register
-def _conv(op: qstream.ContractingOp) -> Stages:
-    if op.engine.memory not in MEMORIES:
-        raise QdfError(
-            f'the weights of {layer_of(op)} are in "{op.engine.memory}" memory, which the HLS backend cannot load',
-            "use --backend verilog, or a part whose block RAM holds the weights",
-        )
+def _conv(op: qstream.ConvOp) -> Stages:
+    engine = op.engine
+    if engine.memory == "dram":
+        raise QdfError(f"{layer_of(op)} has no way to its weights", "run qstream-sweep-weights first")
     yield from _ring(op, op.fill.data)
-    yield arithmetic.matvec_kernel(op.engine.matvec, in_order_of_use(op.weights.array, op.engine)), _result(op)
+    if engine.matvec.loads_weights:
+        yield weights.loaded_matvec_kernel(engine.matvec), _result(op)
+    else:
+        yield arithmetic.matvec_kernel(engine.matvec, in_order_of_use(op.weights.array, engine)), _result(op)
+
+
+@kernels.register
+def _sweep(op: qstream.SweepOp) -> Stages:
+    yield from _ring(op, op.fill.data)
+    yield weights.streamed_matvec_kernel(op.engine), _result(op)
 
 
 def _ring(op: qstream.SlidingOp, fill: int) -> Stages:
@@ -57,7 +63,11 @@ def _pool(op: qstream.PoolOp) -> Stages:
 
 @kernels.register
 def _threshold(op: qstream.ThresholdOp) -> Stages:
-    yield arithmetic.threshold_kernel(op.engine.unit, *op.tables()), _result(op)
+    unit, (thresholds, falling) = op.engine.unit, op.tables()
+    if unit.reloadable:
+        yield weights.loaded_threshold_kernel(unit, thresholds.shape[-1]), _result(op)
+    else:
+        yield arithmetic.threshold_kernel(unit, thresholds, falling), _result(op)
 
 
 @kernels.register

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from qdf.backends.hls.table import Table
+from qdf.backends.hls.table import Ram, Table
 from qdf.hardware.integers import Range
 from qdf.hardware.stream import Stream
 
@@ -36,8 +36,12 @@ class Kernel:
     """The `x` of the `qdf_x.hpp` that defines it."""
     function: str
     sizes: Mapping[str, int] = field(default_factory=dict)
-    types: Mapping[str, str | Table | Sequence[Table]] = field(default_factory=dict)
+    types: Mapping[str, str | Ram | Table | Sequence[Table]] = field(default_factory=dict)
     """A `str` is a C++ type, printed as it is."""
+    feeder: Sequence[tuple["Kernel", Beat]] = ()
+    """Kernels in a row that make its last input out of words from DRAM."""
+    loads: bool = False
+    """Whether it has a share of the load port's words. Unless it has a feeder, its last input is those WORDS words."""
 
     @property
     def sizes_by_type(self) -> dict[str, list[tuple[str, int]]]:

@@ -1,7 +1,9 @@
-"""A table of constants, packed as `kernels/qdf_rom.hpp` reads it."""
+"""A task's tables: constants, packed as `kernels/qdf_rom.hpp` reads them, and RAMs that the load port fills."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,7 +14,19 @@ WORDS_PER_LINE = 6
 
 
 @dataclass(frozen=True)
+class Ram:
+    is_loaded: ClassVar[bool] = True
+    rows: int
+    columns: int
+    bits: int
+    signed: bool
+    memory: str
+    lanes_differ: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
+    is_loaded: ClassVar[bool] = False
     fields: Array
     """By [row, column]."""
     lanes_differ: bool = False
@@ -40,6 +54,10 @@ class Table:
         for place, (row, column) in enumerate(np.ndindex(fields.shape[1::2])):
             words |= (fields[:, row, :, column].astype(np.uint64) & (1 << bits) - 1) << place * bits
         return words
+
+    @property
+    def digest(self) -> str:
+        return sha256(repr((self.fields.shape, self.range, self.memory)).encode() + self.words.tobytes()).hexdigest()
 
     def literals(self) -> str:
         """The words, as the lines of an initializer."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qdf.backends.hls.dataflow import Dataflow
 from qdf.backends.verilog.kernel import Image
 from qdf.dialects.core import GraphOp
 from qdf.dialects.interpreter import interpret
@@ -13,7 +14,7 @@ FRAMES = 2
 """The fewest that show a kernel starting over."""
 
 
-def data_files(graph: GraphOp) -> dict[str, str]:
+def data_files(graph: GraphOp, flow: Dataflow) -> dict[str, str]:
     """By port, one beat to a line."""
     generator, files = np.random.default_rng(0), {}
     for partition, device in enumerate(graph.devices):
@@ -24,12 +25,17 @@ def data_files(graph: GraphOp) -> dict[str, str]:
         ports = [port for port in ports_of(graph) if port.partition == partition]
         for port, frames in zip(ports, inputs + interpret(device, inputs), strict=True):
             files[port.name] = Image(frames.reshape(-1, port.stream.lanes), port.stream.range.bits).hex()
+    for port in flow.ports:
+        if port.share:
+            files[port.name] = Image(flow.weights.words(port.share), 8).hex()
     return files
 
 
-def limits(graph: GraphOp) -> dict[str, int]:
+def limits(graph: GraphOp, flow: Dataflow) -> dict[str, int]:
     """When the testbench stops: a `period` after its last beat, or when the engines would have finished one by one."""
     engines = [op.engine for device in graph.devices for op in engine_ops(device)]
     cycles = [engine.cycles for engine in engines] + [port.stream.beats for port in ports_of(graph)]
-    in_turn = sum(cycles) + sum(2 * engine.latency for engine in engines)
+    in_turn = (
+        sum(cycles) + sum(share.words for share in flow.weights.loaded) + sum(2 * engine.latency for engine in engines)
+    )
     return {"frames": FRAMES, "period": max(cycles), "most_calls": (FRAMES + 2) * in_turn}

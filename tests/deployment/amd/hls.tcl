@@ -12,10 +12,11 @@ command csynth_design {} {} {
     set text [slurp [lindex $rec(files) 0]]
     need {[string match "*void $rec(top)(*" $text]} "no function $rec(top)"
     set ports {{input wire ap_clk} {input wire ap_rst_n}}
-    foreach {- way bits port} [regexp -all -inline {(Input|Output)<(\d+)>>& (\w+)} $text] {
-        lassign [expr {$way eq "Input" ? "input output" : "output input"}] toward back
+    foreach {- way bits port} [regexp -all -inline {(Input|Video|Output)<(\d+)>>& (\w+)} $text] {
+        lassign [expr {$way ne "Output" ? "input output" : "output input"}] toward back
         lappend ports "$toward wire \[[expr {$bits - 1}]:0\] ${port}_TDATA" "$toward wire ${port}_TVALID" "$back wire ${port}_TREADY"
         if {$way eq "Output"} { lappend ports "output wire ${port}_TLAST" }
+        if {$way eq "Video"} { lappend ports "input wire ${port}_TUSER" }
     }
     spill $rec(solution)/syn/verilog/$rec(top).v "\nmodule $rec(top) (\n[join $ports ,\n]\n);\nendmodule"
     spill $rec(solution)/syn/report/csynth.xml [slurp $rec(home)/csynth.xml]

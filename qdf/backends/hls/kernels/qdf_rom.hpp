@@ -33,16 +33,21 @@ template <class Table>
 const Unpacked<Table> unpacked;
 #endif
 
-// A table of one column serves every lane.
 template <class Table>
-int64_t field(int row, int lane) {
+int64_t rom_field(int row, int column) {
 #pragma HLS inline
-  const int column = Table::COLUMNS == 1 ? 0 : lane;
 #ifdef QDF_EXACT_WIDTHS
   return stored_field<Table>(row, column);
 #else
   return unpacked<Table>.fields[row][column];
 #endif
+}
+
+// Of a ROM, or of any other table with ROWS, COLUMNS and `at`. A table of one column serves every lane.
+template <class Table>
+int64_t field(int row, int lane) {
+#pragma HLS inline
+  return Table::at(row, Table::COLUMNS == 1 ? 0 : lane);
 }
 
 }  // namespace qdf_hls

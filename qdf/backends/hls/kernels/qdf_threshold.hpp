@@ -4,7 +4,8 @@
 #pragma once
 
 #include "qdf_rom.hpp"
-#include "qdf_task.hpp"
+#include "qdf_views.hpp"
+#include "qdf_words.hpp"
 
 namespace qdf_hls {
 
@@ -17,8 +18,8 @@ int search(List<Level, Later...>, int found, int64_t x, bool falling, int lane) 
 }
 
 template <class C, class In, class Out>
-void threshold(hls::stream<In>& in, hls::stream<Out>& out) {
-#pragma HLS pipeline II=1 style=flp
+void count_thresholds(hls::stream<In>& in, hls::stream<Out>& out) {
+#pragma HLS inline
   static Counter<C::Falling::ROWS> row;
 #pragma HLS reset variable=row
 
@@ -33,6 +34,18 @@ void threshold(hls::stream<In>& in, hls::stream<Out>& out) {
   }
   row.next();
   out.write(y);
+}
+
+template <class C, class In, class Out>
+void threshold(hls::stream<In>& in, hls::stream<Out>& out) {
+#pragma HLS pipeline II=1 style=flp
+  count_thresholds<C>(in, out);
+}
+
+template <class C, class In, class Out>
+void loaded_threshold(hls::stream<In>& in, hls::stream<Word>& words, hls::stream<Out>& out) {
+#pragma HLS pipeline II=1 style=flp
+  if (loaded<C>(words)) count_thresholds<C>(in, out);
 }
 
 }  // namespace qdf_hls

@@ -1,0 +1,64 @@
+"""The top function's arguments, which are all AXI-Streams."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from qdf.backends.hls.kernel import Kernel
+from qdf.backends.verilog.emitter import DRAM_FILE
+from qdf.backends.verilog.weights import Share
+from qdf.dialects.ports import Port
+from qdf.errors import QdfError
+from qdf.hardware.integers import Range, ceil_div
+from qdf.hardware.memories import WORD_BITS
+from qdf.hardware.stream import Stream
+
+WIDEST_STREAM = 4096
+DRAM_PORT = "s_axis_dram_{}"
+"""A free-running top cannot have an AXI4 master, so this takes the words that `m_axi_{}` reads."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    kind: Literal["Input", "Video", "Output"]
+    """Its type in `kernels/qdf_ports.hpp`."""
+    stream: Stream
+    comment: str
+    share: Share | None = None
+    """What it takes, if that is weights."""
+
+    @staticmethod
+    def for_frames(port: Port, video: bool) -> "Axis":
+        stream, shape = port.stream, "x".join(map(str, port.stream.shape))
+        comment = f"Partition {port.partition}: {shape} integers in {stream.range}, {stream.lanes} to a beat."
+        return Axis(port.name, ("Video" if video else "Input") if port.is_input else "Output", stream, comment)
+
+    @staticmethod
+    def for_weights(name: str, share: Share) -> "Axis":
+        when = "again and again" if share.file == DRAM_FILE else "after each reset"
+        comment = f"Takes {share.words} words of {share.file}, from byte {share.start} on, {when}."
+        return Axis(name, "Input", Stream((share.words, 1), Range.of_word(WORD_BITS, signed=True)), comment, share)
+
+    @property
+    def is_input(self) -> bool:
+        return self.kind != "Output"
+
+    @property
+    def repeats(self) -> bool:
+        return self.share is not None and self.share.file == DRAM_FILE
+
+    @property
+    def width(self) -> int:
+        return 8 * ceil_div(self.stream.width, 8)
+
+    @property
+    def kernel(self) -> Kernel:
+        if self.width > WIDEST_STREAM:
+            raise QdfError(
+                f"the port {self.name} has {self.width} bits, and Vitis HLS allows {WIDEST_STREAM}",
+                "lower --fps, or use --backend verilog",
+            )
+        sizes = {"WIDTH": self.width, "BITS": self.stream.range.bits, "SIGNED": self.stream.range.signed}
+        if self.kind == "Input":
+            return Kernel("ports", "receive", sizes)
+        return Kernel("ports", "frame_sync" if self.is_input else "send", sizes | {"BEATS": self.stream.beats})

@@ -1,7 +1,7 @@
 """The passes, in the order in which `qdf build` runs them."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import TypeVar
 
 from xdsl.context import Context
@@ -46,7 +46,7 @@ def folding(options: Options) -> list[ModulePass]:
         PartitionPass(),
         GroupPixelsPass(options.ports, options.folding),
         LowerPass(),
-        replace(fold, weights="bitstream") if "hls" in options.backends else fold,
+        fold,
     ]
 
 

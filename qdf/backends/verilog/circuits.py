@@ -57,7 +57,15 @@ class Module:
         ]
         inputs = [(place, net) for place, net in enumerate(layout.circuit.inputs) if net in layout.last_use]
         outputs = [self._name(bit, layout.latency) for bit in layout.outputs]
-        facts = {"inputs": inputs, "sections": sections, "registers": registers, "outputs": outputs}
+        wires = [gate.net for lut in layout.luts for gate in lut]
+        wires += [net for chain in layout.chains for net in (*chain.sums, *_carries_out(chain))]
+        facts = {
+            "wires": sorted(wires),
+            "inputs": inputs,
+            "sections": sections,
+            "registers": registers,
+            "outputs": outputs,
+        }
         return render("verilog/circuit.sv.j2", module=self, **facts)
 
     def twin(self) -> dict[str, str]:
@@ -106,6 +114,11 @@ class Module:
 
 def _last_net(cell: Gate | Chain) -> int:
     return cell.net if isinstance(cell, Gate) else cell.carries[-1]
+
+
+def _carries_out(chain: Chain) -> list[int]:
+    """Of each of its primitives."""
+    return [*chain.carries[CARRY_PLACES - 1 : -1 : CARRY_PLACES], chain.carries[-1]]
 
 
 def _padded(items: Sequence[int], count: int, fill: int) -> list[int]:

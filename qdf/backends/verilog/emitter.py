@@ -57,15 +57,13 @@ def _parallel(graph: GraphOp, op: ParallelOp, options: Options) -> dict[str, str
     """One module, and a testbench that knows no ready."""
     name, ports, kernel = options.name, ports_of(graph), circuit_kernel(op.engine.layout)
     inputs, outputs = ([port for port in ports if port.is_input == side] for side in (True, False))
-    ends = {"clk": ["ap_clk"], "rst": ["rst"]} | {
-        net: [net] for net in ("in_data", "in_valid", "out_data", "out_valid")
-    }
+    ends = {"clk": ["ap_clk"]} | {net: [net] for net in ("rst", "in_data", "in_valid", "out_data", "out_valid")}
     instance = Instance("network", layer_of(op), kernel, ends, {})
     top = render("verilog/parallel.v.j2", name=name, inputs=inputs, outputs=outputs, latency=op.engine.latency)
     models = copies(SIMULATION, name) | copies(SIMULATION / "parallel", name)
     return {
         **_sources(options, {}, [Module(name, kernel, instance.layer, stalls=False)], top, [instance]),
-        "sim/ports.inc": "".join(f"{'INPUT' if port.is_input else 'OUTPUT'}({port.name})\n" for port in ports),
+        "sim/ports.inc": render("verilog/parallel_ports.inc.j2", ports=ports),
         **{f"sim/{file}": text for file, text in models.items()},
     }
 

@@ -1,4 +1,4 @@
-// Sends frames through a qdf_top with parallel ports. It takes the arguments of the testbench for streams.
+// Sends frames through a top with parallel ports. It takes the arguments of the testbench for streams.
 //
 //   testbench FOLDER FRAMES MODE PERIOD LATENCY (PORT BYTES BEATS)...
 //
@@ -12,13 +12,12 @@
 #include <string>
 #include <vector>
 
-#include "Vtop.h"
-#include "waveform.hpp"
+#include "design.hpp"
 #include "weights.hpp"
 
 struct Port {
   void* data;
-  CData* valid;
+  uint8_t* valid;
   bool is_input;
   size_t bytes = 0, moved = 0;
   std::string frames = "";
@@ -29,21 +28,15 @@ int main(int argc, char** argv) {
   const size_t frames = std::stoul(argv[2]), sent = frames + (mode == "measure");  // a rate takes two
   const long patience = 4 * std::stol(argv[5]) + 100;
 
-  VerilatedContext context;
-  context.randReset(2);  // nothing may depend on a register that the reset leaves alone
-  context.randSeed(1);
-  Vtop top{&context};
   std::map<std::string, Port> ports;
-#define INPUT(name) ports[#name] = {&top.name##_tdata, &top.name##_tvalid, true, 0, 0, contents(folder + "/" #name)};
-#define OUTPUT(name) ports[#name] = {&top.name##_tdata, &top.name##_tvalid, false};
-#include "ports.inc"
-  for (int i = 6; i + 2 < argc; i += 3) ports.at(argv[i]).bytes = std::stoul(argv[i + 1]);
-
-  Waveform waveform(top, folder + "/waveform.vcd");
-  const auto clock = [&](bool level) { top.ap_clk = level, top.eval(), waveform.sample(); };
-  top.ap_rst_n = 0;
-  clock(0), clock(1);
-  top.ap_rst_n = 1;
+  for (const Interface* port = design::start((folder + "/waveform.vcd").c_str()); port->name; port++)
+    ports[port->name] = {port->signals[0], port->signal(1), port->kind == Interface::INPUT};
+  for (int i = 6; i + 2 < argc; i += 3) {
+    Port& port = ports.at(argv[i]);
+    port.bytes = std::stoul(argv[i + 1]);
+    if (port.is_input) port.frames = contents(folder + "/" + argv[i]);
+  }
+  design::clock(0, true), design::clock(1, true);
 
   std::mt19937 random;
   std::vector<long> entered;
@@ -58,7 +51,7 @@ int main(int argc, char** argv) {
       *port.valid = enters;
     }
     if (enters) entered.push_back(cycle);
-    clock(0);
+    design::clock(0, false);
 
     for (auto& [name, port] : ports) {
       if (port.is_input || !*port.valid) continue;
@@ -68,7 +61,7 @@ int main(int argc, char** argv) {
       if (port.moved++ < frames) port.frames.append(static_cast<char*>(port.data), port.bytes);
       last_left = cycle;
     }
-    clock(1);
+    design::clock(1, false);
   }
 
   for (const auto& [name, port] : ports) {
@@ -76,5 +69,6 @@ int main(int argc, char** argv) {
     if (port.moved < sent) fail(name + " lost a frame");
     std::ofstream(folder + "/" + name, std::ios::binary) << port.frames;
   }
+  design::stop();
   std::printf("%ld %ld\n", sent > 1 ? (last_left - latency - entered[0]) / long(sent - 1) : 0, latency);
 }

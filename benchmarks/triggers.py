@@ -69,7 +69,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("design", type=Path)
     parser.add_argument("--da4ml", default=find_spec("da4ml") and sys.executable, help="a Python that has da4ml")
-    parser.add_argument("--settings", nargs="+", default=["2,2", "3,0", "3,2"], help="adders a cycle, and extra depth")
+    parser.add_argument(
+        "--settings", nargs="+", default=["1,0", "2,0", "3,0", "3,2"], help="its latency_cutoff,hard_dc"
+    )
     arguments = parser.parse_args()
     folder = Folder.open(arguments.design)
     if not (network := qstream.parallel_op(graph_of(folder.module(DESIGN)))):

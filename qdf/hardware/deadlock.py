@@ -53,6 +53,8 @@ class Dependencies:
                 matters = count[0] == "taken" if alone else count[0] == "steps" or count[1] in within
                 if matters and (count not in known or (least > known[count]).any()):
                     raised[count] = known[count] = np.maximum(least, known.get(count, least))
+            if not raised:
+                break
             pending = [need for count, least in raised.items() for need in self._needs(count, least)]
         return False
 
@@ -93,16 +95,18 @@ class Dependencies:
 
     def _edges_on_loops(self) -> set[int]:
         """Whichever way their beats go. Each edge outside a spanning tree closes a loop of the tree's."""
-        ways: list[set[int]] = [set() for _ in self.engines]  # from the root of its tree
-        trees, loops = list(range(len(self.engines))), set[int]()
+        ways, loops = [0] * len(self.engines), 0  # sets of edges, as bits; a way is from the root of its tree
+        trees = [[engine] for engine in range(len(self.engines))]
         for place, (writer, reader) in enumerate(self.edges):
-            between = ways[writer] ^ ways[reader] | {place}
-            if (joined := trees[reader]) == trees[writer]:
+            between = ways[writer] ^ ways[reader] | 1 << place
+            if trees[reader] is trees[writer]:
                 loops |= between
                 continue
-            for engine in [engine for engine, tree in enumerate(trees) if tree == joined]:
-                trees[engine], ways[engine] = trees[writer], ways[engine] ^ between
-        return loops
+            smaller, larger = sorted((trees[reader], trees[writer]), key=len)
+            larger += smaller
+            for engine in smaller:
+                trees[engine], ways[engine] = larger, ways[engine] ^ between
+        return {place for place in range(len(self.edges)) if loops >> place & 1}
 
     @cached_property
     def _schedules(self) -> list[Schedule]:

@@ -39,8 +39,9 @@ def outputs_of(layout, inputs):
     for cell in layout.cells:
         if isinstance(cell, Gate):
             table = np.array([cell.function.table >> row & 1 for row in range(64)])
-            nets[cell.net] = table[sum(nets[net] << pin for pin, net in enumerate(cell.function.nets))]
+            nets[cell.net] = table[sum((nets[net] << pin for pin, net in enumerate(cell.function.nets)), nets[0])]
         else:
+            assert 1 not in cell.differ, "Yosys would add an inverter after the chain"
             carry = value(cell.carry)
             for differ, either, total, onward in zip(cell.differ, cell.either, cell.sums, cell.carries, strict=True):
                 nets[total] = value(differ) ^ carry

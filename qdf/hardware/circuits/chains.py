@@ -76,7 +76,9 @@ class _Adder:
     def add(self, differ: Function, either: Function) -> int:
         """One more place. Gives its site."""
         self.sums.append(site := self.circuit.net(self.end))
-        self.differ.append(self.circuit.placed(differ, self.start, site))
+        # If Yosys saw that a place always passes its carry on, it would invert the sum for it, a level later.
+        place = self.circuit.lut if differ.wire == ONE else self.circuit.placed
+        self.differ.append(place(differ, self.start, site))
         self.either.append(self.circuit.placed(either, self.start, site))
         return site
 

@@ -127,6 +127,9 @@ class Circuit:
         """A plain bit, from a gate of its own if it needs one."""
         if function.wire is not None and is_plain(function.wire):
             return function.wire
+        return self.lut(function, start, site)
+
+    def lut(self, function: Function, start: int, site: int | None) -> Bit:
         self.cells.append(gate := Gate(self.net(start + 1), function, start, self.layer, site))
         return 2 * gate.net
 

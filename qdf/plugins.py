@@ -23,7 +23,8 @@ class Plugin:
     twins: Mapping[type[Any], type[Any]] = field(default_factory=dict)
     """The stream op that each integer op is lowered to."""
     library: Path | None = None
-    """A folder of Verilog kernels, each in a file of its module's name, which starts with `qdf_`."""
+    """A folder of Verilog kernels, each in a file of its module's name, which starts with `qdf_`. Its
+    subfolder `hls` has any headers for the HLS backend."""
 
 
 @cache

@@ -8,7 +8,7 @@ from networks import Network
 from xdsl.ir import Block
 
 import qdf
-from qdf.dialects import qint, words
+from qdf.dialects import byte_products, qint, words
 from qdf.dialects.interpreter import evaluate
 from qdf.dialects.types import integer
 from qdf.errors import QdfError
@@ -62,6 +62,19 @@ def test_a_convolution_is_exact_whatever_its_sums_need(most, inputs):
     weights[0] = 1
     got = run(qint.ConvOp, values, ANY, x := frames(values), window=window, weights=weights, fill=most)
     np.testing.assert_array_equal(got, convolved(x, window, weights, most))
+
+
+@pytest.mark.parametrize("values", [Range(0, 15), Range(0, 255), Range(-128, 127), Range(-3, 252), Range(0, 256)])
+@pytest.mark.parametrize("most", [1, 64, 128, 129])
+def test_a_convolution_of_bytes_is_exact_where_products_would_saturate(values, most, monkeypatch):
+    monkeypatch.setattr(byte_products, "LEAST_MACS", 1)
+    window, weights = (
+        Window((3, 2), (2, 1), (1, 2), (1, 1), (1, 1)),
+        np.random.default_rng(1).integers(-most, most, (4, 3, 2, 4)),
+    )
+    weights[0], weights[1] = -most, most - 1
+    got = run(qint.ConvOp, values, ANY, x := frames(values), window=window, weights=weights, fill=values.hi)
+    np.testing.assert_array_equal(got, convolved(x, window, weights, values.hi))
 
 
 @pytest.mark.parametrize("most", [15, *EDGES])

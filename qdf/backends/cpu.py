@@ -10,7 +10,6 @@ from qdf.dialects.types import shape_of
 from qdf.hardware.integers import Array
 from qdf.hardware.window import Shape
 from qdf.runtime import frames
-from qdf.runtime.frames import require_names as require_names
 
 CHUNK_ELEMENTS = 2**20
 """Frames are run a few at a time, enough to keep BLAS busy on small layers, in little memory."""

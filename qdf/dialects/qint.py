@@ -12,6 +12,7 @@ import numpy as np
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def
 
+from qdf.dialects import byte_products
 from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ArrayAttr, ValueAttr, integers
 from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
@@ -36,7 +37,12 @@ class Padded(Windowed):
 
 class IntegerConvolution(Padded, Convolution):
     def evaluate(self, *operands: Array) -> Array:
-        negative, positive = self.weights.data.row_sums
+        values, weights = range_of(self.operands[0]).including(0), self.weights.data
+        plain = self.groups == 1 and shape_of(self.result)[-1] == len(weights.array)
+        if plain and self.macs >= byte_products.LEAST_MACS and byte_products.fit(values, weights):
+            sums = byte_products.convolve(operands[0], values, self.window.data, weights, self.fill.data)
+            return sums.astype(word(range_of(self.result)), copy=False)
+        negative, positive = weights.row_sums
         largest = int((positive - negative).max(initial=1)) * (range_of(self.operands[0]).magnitude or 1)
         # BLAS is far faster than integer matmul, and exact while every partial sum fits the mantissa.
         kind = np.float32 if largest < 2**24 else np.float64 if largest < 2**53 else np.int64

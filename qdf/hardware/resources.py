@@ -19,7 +19,7 @@ class Resources:
 
     @property
     def area(self) -> float:
-        return sum(amount * price for amount, price in zip(self.amounts, LUTS_PER.amounts, strict=True))
+        return self.lut + self.dsp * LUTS_PER.dsp + self.bram18 * LUTS_PER.bram18 + self.uram * LUTS_PER.uram
 
     def __add__(self, other: "Resources") -> "Resources":
         return Resources(

@@ -36,11 +36,13 @@ def run_onnx(model: bytes, inputs: Sequence[Array], what: str) -> list[Array]:
         raise QdfError(f"onnxruntime cannot run {what}: {problem}") from problem
 
 
-@lru_cache(maxsize=32)
-def open_session(model: bytes) -> Any:
+def new_session(model: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = 1  # a pool of threads for each node would cost more than it saves
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+open_session = lru_cache(maxsize=32)(new_session)

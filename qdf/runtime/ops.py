@@ -1,8 +1,9 @@
 """What the ops that can run on the host compute. Every tensor has a leading axis of frames."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -96,28 +97,37 @@ def dequantize(*terms: Array, scales: Array, bias: Array) -> Array:
 def conv(images: Array, window: Window, weights: Array, fill: int) -> Array:
     """Computes in the type of `images`."""
     weights = weights.astype(images.dtype, copy=False)
+    if weights.shape[-1] == 1 < len(weights) == images.shape[-1]:
+        # Depthwise: each tap's weights for a whole row, which NumPy then takes in one loop.
+        columns = window.outputs(images.shape[-3:-1])[1]
+        by_tap = np.moveaxis(weights, (0, 3), (3, 2)).repeat(columns, axis=2)
+        return weigh_windows(images, window, fill, len(weights), images.dtype, partial(_weigh_taps, by_tap))
+    return weigh_windows(images, window, fill, len(weights), images.dtype, partial(_multiply_groups, weights))
+
+
+def weigh_windows(
+    images: Array, window: Window, fill: int, outputs: int, kind: Any, multiply: Callable[[Array, Array], None]
+) -> Array:
+    """`multiply` takes a block of the windows, and fills in their sums."""
     patches = window.patches(images.reshape(-1, *images.shape[-3:]), fill)
     count, rows, columns = patches.shape[:3]
-    sums = np.empty((count, rows, columns, len(weights)), images.dtype)
-    depthwise = weights.shape[-1] == 1 < len(weights) == images.shape[-1]
-    if depthwise:  # each tap's weights for a whole row, which NumPy then takes in one loop
-        weights = np.moveaxis(weights, (0, 3), (3, 2)).repeat(columns, axis=2)
+    sums = np.empty((count, rows, columns, outputs), kind)
     height = max(BLOCK_ELEMENTS // prod(patches.shape[3:]), LEAST_BLOCK_PIXELS) // columns or 1
     together = height // rows or 1
     for image in range(0, count, together):
         for row in range(0, rows, height):
             block = slice(image, image + together), slice(row, row + height)
-            (_weigh_taps if depthwise else _multiply_groups)(patches[block], weights, sums[block])
+            multiply(patches[block], sums[block])
     return sums.reshape(*images.shape[:-3], *sums.shape[1:])
 
 
-def _weigh_taps(patches: Array, weights: Array, sums: Array) -> None:
+def _weigh_taps(weights: Array, patches: Array, sums: Array) -> None:
     sums.fill(0)
     for row, column in np.ndindex(weights.shape[:2]):
         sums += patches[..., row, column, :] * weights[row, column]
 
 
-def _multiply_groups(patches: Array, weights: Array, sums: Array) -> None:
+def _multiply_groups(weights: Array, patches: Array, sums: Array) -> None:
     groups = patches.shape[-1] // weights.shape[-1]
     inputs = np.moveaxis(patches.reshape(*patches.shape[:-1], groups, -1), -2, 0).reshape(groups, -1, weights[0].size)
     matrices = weights.reshape(groups, -1, weights[0].size).swapaxes(1, 2)

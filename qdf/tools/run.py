@@ -9,6 +9,7 @@ from qdf.backends.folder import DESIGN, Folder
 from qdf.dialects.core import GraphOp, graph_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array
+from qdf.runtime.frames import require_names
 from qdf.tools.hls_simulator import HlsSimulator
 from qdf.tools.simulator import Simulator
 
@@ -30,7 +31,7 @@ def import_for(model: "ModelProto", arrays: Mapping[str, Array], cut: "Cut | Non
     from qdf.frontends.inputs import Inputs
 
     shapes = {}
-    cpu.require_names(arrays, [port.name for port in input_ports(model)])
+    require_names(arrays, [port.name for port in input_ports(model)])
     for port in input_ports(model):
         given, kind = arrays[port.name].shape, port.type.tensor_type
         sizes = [dim.dim_value for dim in kind.shape.dim] if kind.HasField("shape") else [0] * len(given)

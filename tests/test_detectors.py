@@ -4,11 +4,10 @@ import numpy as np
 import onnx
 import pytest
 from detectors import images, in_onnxruntime, solov2, yolov8n
+from flows import build, run_model, run_on_cpu
 
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
-from qdf.tools.build import build
-from qdf.tools.run import run_model, run_on_cpu
 from qdf.tools.verify import verify
 
 SIZE = 64

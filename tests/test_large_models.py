@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from flows import build, run_in_rtl, run_model, run_on_cpu
 from networks import Network
 
 from qdf.backends import cpu
@@ -15,8 +16,6 @@ from qdf.frontends.inputs import Inputs
 from qdf.hardware.floorplan import place
 from qdf.hardware.resources import Resources
 from qdf.options import Options
-from qdf.tools.build import build
-from qdf.tools.run import run_in_rtl, run_model, run_on_cpu
 from qdf.tools.simulator import Simulator
 
 FRAMES = {"x": np.random.default_rng(0).normal(size=(4, 4, 4, 5))}

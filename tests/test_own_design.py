@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flows import build, run_in_rtl, run_model, run_on_cpu
 from networks import Network
 
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Format, Inputs
 from qdf.options import Options
 from qdf.tools import toolchain
-from qdf.tools.build import build
-from qdf.tools.run import run_in_rtl, run_model, run_on_cpu
 from qdf.tools.verify import verify
 
 HEIGHT, WIDTH = 8, 6

@@ -7,6 +7,7 @@ from functools import wraps
 
 import numpy as np
 import onnx
+from flows import build, run_in_rtl, run_on_cpu
 from hypothesis import HealthCheck, assume, given, seed, settings
 from qonnx_oracle import check_against_qonnx
 from random_graphs import cases
@@ -25,10 +26,8 @@ from qdf.passes.pipeline import LEGALIZE, LOWER, STREAMLINE, run_passes
 from qdf.passes.rewriting import PatternPass
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streamline.demand import feeds_quantizer
-from qdf.tools.build import build
 from qdf.tools.check_design import check_constants, check_design
 from qdf.tools.check_stages import check_stages
-from qdf.tools.run import run_in_rtl, run_on_cpu
 from qdf.tools.verify import verify
 
 PART = "xcu250"

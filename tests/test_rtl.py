@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from flows import build, run_in_rtl, run_model
 from networks import Network, execute
 
 from qdf.backends.folder import DESIGN, Folder
@@ -13,8 +14,6 @@ from qdf.frontends.inputs import Inputs
 from qdf.hardware.integers import Range
 from qdf.options import Options
 from qdf.tools import toolchain
-from qdf.tools.build import build
-from qdf.tools.run import run_in_rtl, run_model
 from qdf.tools.synth import synth
 from qdf.tools.verify import verify
 

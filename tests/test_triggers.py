@@ -4,14 +4,13 @@ import re
 
 import numpy as np
 import pytest
+from flows import build, run_in_rtl
 from networks import Network, execute
 
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
 from qdf.tools import toolchain
-from qdf.tools.build import build
-from qdf.tools.run import run_in_rtl
 from qdf.tools.synth import synth
 from qdf.tools.verify import verify
 

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
+from flows import build, run_model, run_on_cpu
 from networks import Network
 from onnx import helper
 
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
-from qdf.tools.build import build
-from qdf.tools.run import run_model, run_on_cpu
 from qdf.tools.verify import verify
 
 FRAMES = {"x": np.random.default_rng(0).normal(size=(16, 3, 5, 4))}

@@ -13,11 +13,11 @@ from qdf.api.settings import Settings, cut_of, options_of
 from qdf.backends import cpu
 from qdf.dialects.core import graph_of
 from qdf.frontends.importer import input_ports
+from qdf.frontends.sized import import_for
 from qdf.hardware.integers import Array
 from qdf.hardware.parts import find_part
 from qdf.tools.build import compile_model
 from qdf.tools.explore import Front, sweep
-from qdf.tools.run import import_for
 from qdf.tools.stages import Progress, Stage, advance, silent
 
 

@@ -31,7 +31,7 @@ def convolve(images: Array, values: Range, window: Window, weights: Constant, fi
 
     unsigned = images.astype(np.uint8) - np.uint8(values.lo % 256)
     sums = ops.weigh_windows(unsigned, window, fill - values.lo, len(weights.array), np.int32, multiply)
-    return sums + (values.lo * sum(weights.row_sums)).astype(np.int32) if values.lo else sums
+    return sums + (values.lo * np.add(*weights.row_sums)).astype(np.int32) if values.lo else sums
 
 
 def _session(weights: Array, signed: bool) -> Any:

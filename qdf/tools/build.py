@@ -1,4 +1,4 @@
-"""`qdf build`: from an ONNX model to a build folder."""
+"""`qdf build`: from IR to the files of a build folder."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +18,6 @@ from qdf.dialects.core import GraphOp, graph_of
 from qdf.dialects.ports import comes_from_device
 from qdf.dialects.text import to_text
 from qdf.errors import QdfError
-from qdf.frontends.importer import import_model, load
-from qdf.frontends.inputs import Inputs
-from qdf.frontends.tail import Cut
 from qdf.hardware.parts import find_part
 from qdf.options import Options
 from qdf.passes.fold.pins import Pins
@@ -30,21 +27,6 @@ from qdf.tools.stages import Progress, Stage, advance, silent
 
 FOLDING = "folding.toml"
 EMITTERS = {"verilog": verilog.emit, "hls": hls.emit}
-
-
-def build(
-    source: Path,
-    destination: Path,
-    inputs: Inputs,
-    options: Options,
-    cut: Cut | None = None,
-    same_as: Path | None = None,
-) -> dict[str, Any]:
-    """Returns the report."""
-    find_part(options.part)  # before the work, and even if nothing is left to fold
-    facts, files = compile_model(import_model(load(source), inputs, cut), options, same_as)
-    folder.Folder(destination).write(files)
-    return facts
 
 
 def compile_model(

@@ -41,7 +41,7 @@ def check_constants(integer: GraphOp, design: GraphOp) -> None:
     by_layer: dict[str, list[Op]] = defaultdict(list)
     for op in integer.steps:
         by_layer[layer_of(op)].append(op)
-    for op in (op for device in design.devices for op in device.steps if isinstance(op, COMPUTES)):
+    for op in (op for device in design.devices for op in device.walk() if isinstance(op, COMPUTES)):
         if not (_is_identity(op) or any(_computes_the_same(op, twin) for twin in by_layer[layer_of(op)])):
             raise Difference("the design", layer_of(op))
 

@@ -10,13 +10,13 @@ from qdf.backends import cpu
 from qdf.dialects.core import graph_of
 from qdf.errors import QdfError
 from qdf.frontends.importer import import_model, load
+from qdf.frontends.sized import import_for
 from qdf.frontends.tail import Cut
 from qdf.hardware.integers import Array
 from qdf.quantizer.insertion import with_quantizers
 from qdf.quantizer.network import Network
 from qdf.quantizer.placement import Site, activations, weight_site
 from qdf.quantizer.scales import activation_grids, weight_grid
-from qdf.tools.run import import_for
 
 QUANTIZERS = {"Quant", "IntQuant", "BipolarQuant", "MultiThreshold", "QuantizeLinear", "DequantizeLinear"}
 COMPARED_FRAMES = 32

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from flows import build
 from networks import Network
 
 from qdf.backends import cpu
@@ -15,7 +16,6 @@ from qdf.dialects.ports import ports_of
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
 from qdf.runtime.channels import Channel
-from qdf.tools.build import build
 
 AMD = Path(__file__).parent / "amd"
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from cocotb_tools import config
 from cocotb_tools.runner import get_runner
+from flows import run_on_cpu
 
 from deployment.designs import assert_identical, at_the_ports, branched, built, loaded, random_frames, use_stand_ins
 from qdf.runtime.beats import pack
 from qdf.tools import toolchain
 from qdf.tools.implement import implement
 from qdf.tools.package import package
-from qdf.tools.run import run_on_cpu
 
 FRAMES = random_frames(branched(), 7)
 BOARDS = {"zynq": "pynq-z1", "alveo": "u50"}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flows import run_in_hls
 from networks import Network
 from test_large_models import FRAMES, assert_exact, classifier, pins
 
@@ -19,7 +20,6 @@ from qdf.errors import QdfError
 from qdf.options import Options
 from qdf.tools.cli import main
 from qdf.tools.hls_simulator import amd_headers
-from qdf.tools.run import run_in_hls
 
 from .designs import LAYERS, OUTSIDE, folded, written
 

@@ -4,12 +4,11 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from flows import build, run_in_hls, run_on_cpu
 from test_own_design import BYTES, HEIGHT, PIXELS, WIDTH, beats, filter_bank
 
 from qdf.options import Options
-from qdf.tools.build import build
 from qdf.tools.hls_simulator import amd_headers
-from qdf.tools.run import run_in_hls, run_on_cpu
 
 
 def test_whole_frames_come_out_and_no_beat_is_lost(tmp_path):

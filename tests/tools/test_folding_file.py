@@ -1,12 +1,12 @@
 """--folding and --budget."""
 
 import pytest
+from flows import build
 from networks import Network
 
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
-from qdf.tools.build import build
 
 
 @pytest.fixture

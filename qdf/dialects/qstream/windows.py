@@ -19,6 +19,7 @@ from qdf.hardware.sliding import Sliding
 from qdf.hardware.sweeping import Sweeper, Swept
 from qdf.hardware.unrolling import UNROLLED, UnrolledMatrix
 from qdf.hardware.window import Shape
+from qdf.runtime import ops
 
 Convolving = TypeVar("Convolving", bound=Convolver)
 
@@ -118,11 +119,7 @@ class SweepOp(ContractingOp):
 
     def convolve(self, images: Array, fill: int) -> Array:
         runs, sets = np.split(images, self.sweeps, axis=1), np.split(self.weights.array, self.sweeps)
-        patches = (self.window.data.patches(run, fill) for run in runs)
-        sums = (
-            np.tensordot(x, w.astype(x.dtype), ([-3, -2, -1], [1, 2, 3])) for x, w in zip(patches, sets, strict=True)
-        )
-        return np.concatenate(list(sums), axis=1)
+        return np.concatenate([ops.conv(x, self.window.data, w, fill) for x, w in zip(runs, sets, strict=True)], axis=1)
 
     def result_shape(self) -> Shape:
         (images, *image, outputs), result = super().result_shape(), self.streams[1]

@@ -8,21 +8,19 @@ from xdsl.dialects.builtin import ModuleOp
 
 from qdf.backends import deployment, folder
 from qdf.backends.hls import emitter as hls
-from qdf.backends.host_report import host_layers
 from qdf.backends.page import PAGE, page
 from qdf.backends.page.graph import streams_of
 from qdf.backends.report import report
 from qdf.backends.verilog import emitter as verilog
 from qdf.backends.verilog.weights import require_same_hardware
-from qdf.dialects.core import GraphOp, graph_of
-from qdf.dialects.ports import comes_from_device
+from qdf.dialects.core import graph_of
 from qdf.dialects.text import to_text
-from qdf.errors import QdfError
 from qdf.hardware.parts import find_part
 from qdf.options import Options
 from qdf.passes.fold.pins import Pins
 from qdf.passes.verify_buffers import verify_buffers
 from qdf.tools.check_stages import check_one_frame
+from qdf.tools.require_device import require_device
 from qdf.tools.stages import Progress, Stage, advance, silent
 
 FOLDING = "folding.toml"
@@ -59,21 +57,3 @@ def compile_model(
     facts |= {"available": find_part(options.part).resources.rounded(), "streams": streams_of(design)}
     files |= {folder.REPORT: folder.to_json(facts), PAGE: page(facts)}
     return facts, files | deployment.emit(design, options, facts, files)
-
-
-def require_device(design: GraphOp, options: Options) -> None:
-    if options.video is not None and len(design.devices) > 1:
-        split = next(layer for layer in host_layers(design) if layer["splits"])
-        raise QdfError(f"a camera cannot feed a design that {split['name']} splits in two: {split['reason']}")
-    if options.tail == "device":
-        for name, value in zip(design.outputs.data, design.returned, strict=True):
-            if not comes_from_device(value):
-                raise QdfError(
-                    f'the device cannot compute the output "{name}"', "qdf inspect shows what keeps it on the host"
-                )
-    if design.devices:
-        return
-    if not (layers := host_layers(design)):
-        raise QdfError("nothing would run on the device; the model has no quantized layer")
-    first = next((layer for layer in layers if layer["macs"]), layers[0])
-    raise QdfError(f"nothing would run on the device; {first['name']} cannot: {first['reason']}", first["help"])

@@ -15,7 +15,7 @@ from qdf.errors import QdfError
 from qdf.hardware.folding import ANY_RATE
 from qdf.hardware.resources import Resources
 from qdf.options import Options
-from qdf.tools.build import require_device
+from qdf.tools.require_device import require_device
 from qdf.tools.stages import Progress, advance
 
 

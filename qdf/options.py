@@ -38,6 +38,8 @@ class Options:
             raise QdfError(f'unknown backend "{self.backend}"', f"the backends are {', '.join(BACKENDS)}")
         if self.tail not in ("host", "device") or not 2 <= self.tail_bits <= 24:
             raise QdfError('the tail runs on the "host" or the "device", and there it has from 2 to 24 bits')
+        if self.tail == "host" and self.tail_bits != Options.tail_bits:
+            raise QdfError("--tail-bits is for a tail on the device", "add --tail device")
         if self.video is not None and not 0 < self.video <= 1:
             raise QdfError("a camera's share of the frame time is above 0 and at most 1")
         if self.logic_levels < 4:

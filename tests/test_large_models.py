@@ -95,6 +95,16 @@ def test_weights_leave_the_bitstream_only_as_far_as_they_must(tmp_path):
         memories({"bram18": 60, "lutram": 3000}, weights="uram")
 
 
+def test_the_report_gives_the_rate_that_the_dram_allows_and_the_folding_file_still_builds(tmp_path):
+    model, part = classifier(tmp_path / "m.onnx"), board(tmp_path / "b.toml", {}, dram_gb_per_s=0.01)
+    report = build(
+        model, tmp_path / "d", Inputs(), Options(part, 1000, folding=pins(tmp_path / "p.toml", dense="dram"))
+    )
+    assert report["weights"]["dram"]["bytes_per_second"] <= 0.5 * 0.01e9
+    assert report["cycles_per_frame"] > max(layer["cycles"] for layer in report["layers"])
+    assert build(model, tmp_path / "e", Inputs(), Options(part, folding=str(tmp_path / "d/folding.toml"))) == report
+
+
 def test_a_slow_dram_limits_the_rate(tmp_path):
     part = board(tmp_path / "b.toml", {"bram18": 60, "lutram": 3000}, dram_gb_per_s=0.01)
     with pytest.raises(QdfError, match="reaches 6.*DRAM's bandwidth"):

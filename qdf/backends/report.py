@@ -14,8 +14,9 @@ from qdf.dialects.op import layer_of, users
 from qdf.dialects.ports import Port, ports_of
 from qdf.hardware.engine import Engine
 from qdf.hardware.parts import find_part
-from qdf.hardware.plumbing import counter
+from qdf.hardware.plumbing import framing
 from qdf.hardware.resources import Resources
+from qdf.hardware.spilling import dram_cycles
 from qdf.options import Options
 
 
@@ -27,10 +28,10 @@ def report(model: GraphOp, design: GraphOp, options: Options, files: Mapping[str
         for partition, (device, timetable) in enumerate(zip(design.devices, timetables, strict=True))
         for op, engine in zip(qstream.engine_ops(device), timetable.engines[len(device.inputs) :], strict=True)
     ]
-    ports, cycles = ports_of(design), max(timetable.period for timetable in timetables)
-    framing = sum((counter(port.stream.beats) for port in ports if not port.is_input), Resources())
+    ports, part = ports_of(design), find_part(options.part)
+    cycles = max(dram_cycles(engines, part, options.clock_mhz), *(timetable.period for timetable in timetables))
     parallel = qstream.parallel_op(design)
-    host_macs, part = sum(op.macs for op in design.steps), find_part(options.part)
+    host_macs = sum(op.macs for op in design.steps)
     return {
         "format_version": FORMAT_VERSION,
         "name": options.name,
@@ -48,7 +49,7 @@ def report(model: GraphOp, design: GraphOp, options: Options, files: Mapping[str
         "macs_per_frame": host_macs + sum(layer["macs"] for layer in layers),
         "host_macs": host_macs,
         "mac_lanes": sum(engine.mac_lanes for engine in engines),
-        "resources": (_total(layers) + framing).rounded(),
+        "resources": (_total(layers) + framing(port.stream for port in ports if not port.is_input)).rounded(),
         "ports": [_port(port, model) for port in ports],
         "video": options.video is not None,
         "weights": weights_report(engines, files, options.clock_mhz * 1e6 / cycles),

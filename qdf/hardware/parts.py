@@ -1,5 +1,6 @@
 """The FPGAs of parts.toml and the boards of boards.toml, by name, or a user's own from a file."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -51,11 +52,15 @@ def find_part(name: str) -> Part:
 def _described(facts: dict[str, Any]) -> Part:
     """The package and the speed grade do not change the resources. A 7-series name has no dash before the package."""
     name = facts["part"].lower()
-    device = next((known for known in DEVICES if name.startswith(known) and not name[len(known) :][:1].isdigit()), None)
+    is_7series = name.startswith(("xc7", "xa7", "xq7"))
+    rest = r"([a-z]+\d+)?(-.*)?" if is_7series else "(-.*)?"
+    device = next((known for known in DEVICES if re.fullmatch(known + rest, name)), None)
     if not device and "dies" not in facts:
         known = f"the boards are {', '.join(BOARDS)}; the devices are {', '.join(DEVICES)}"
         raise QdfError(f'unknown part or board "{facts["part"]}"', f"{known}; describe any other in a board file")
-    facts = DEVICES.get(device or "", {}) | facts
+    facts = {"family": FAMILIES[is_7series]} | DEVICES.get(device or "", {}) | facts
+    if facts.get("shell") and (facts["shell"] == "zynq7000") != (facts["family"] == "7series"):
+        raise QdfError(f"{facts['part']} is of the family {facts['family']}, so its shell cannot be {facts['shell']}")
     return replace(Part(**facts), dies=[Resources(**die) for die in facts["dies"]])
 
 

@@ -1,6 +1,6 @@
 """The engines that only carry beats: ports, forks, queues, and changes of width."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import gcd, lcm
 from typing import Self
@@ -17,8 +17,9 @@ from qdf.hardware.stream import Stream, divisors
 MOST_PARTS = 32
 
 
-def counter(count: int) -> Resources:
-    return counters(count)
+def framing(outputs: Iterable[Stream]) -> Resources:
+    """What counts each output's beats, for its `tlast`."""
+    return sum((counters(stream.beats) for stream in outputs), Resources())
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import ceil
 
 from qdf.hardware.convolution import Convolver
 from qdf.hardware.engine import Engine
 from qdf.hardware.memories import MEMORIES, ULTRA_DEPTH, ULTRA_WIDTH, WORD_BITS
+from qdf.hardware.parts import Part
 from qdf.hardware.resources import Resources
 from qdf.hardware.sweeping import Sweeper, in_dram
 
@@ -51,3 +53,9 @@ def spills(engines: Sequence[Engine], room: Resources, reach: str) -> Iterator[l
 def dram_bytes(engines: Sequence[Engine]) -> int:
     """In a frame."""
     return sum(engine.dram_words for engine in engines) * WORD_BITS // 8
+
+
+def dram_cycles(engines: Sequence[Engine], part: Part, clock_mhz: float) -> int:
+    """The least that the board's memory takes over a frame. For a bare part, the memory is the user's affair."""
+    bytes_per_cycle = part.dram_gb_per_s * 1e3 * USABLE_BANDWIDTH / clock_mhz
+    return ceil(dram_bytes(engines) / bytes_per_cycle) if bytes_per_cycle else 0

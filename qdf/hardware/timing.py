@@ -30,6 +30,8 @@ HEADROOM = 4
 class Timetable:
     engines: Sequence[Engine]
     edges: Sequence[Edge]
+    together: bool = False
+    """Whether all inputs start at once, as cameras do. Otherwise each waits until it is needed."""
 
     @cached_property
     def period(self) -> int:
@@ -128,6 +130,9 @@ class Timetable:
         latest: dict[int, float] = {}
         for (writer, reader), lag in zip(self.edges[::-1], lags[::-1], strict=True):
             latest[writer] = min(latest.get(writer, np.inf), latest.get(reader, earliest[reader]) - lag)
+        if self.together:
+            inputs = latest.keys() - {reader for _, reader in self.edges}
+            latest |= dict.fromkeys(inputs, min(latest[port] for port in inputs))
         return [latest.get(index, start) for index, start in enumerate(earliest)]
 
 

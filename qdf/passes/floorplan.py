@@ -16,7 +16,7 @@ from qdf.hardware.budget import FOR_A_RATE, Budget
 from qdf.hardware.floorplan import place
 from qdf.hardware.parts import find_part
 from qdf.hardware.resources import Resources
-from qdf.options import DEFAULT_PART
+from qdf.options import DEFAULT_PART, MOST_LEVELS
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streams import remove, splice
 
@@ -34,11 +34,12 @@ class FloorplanPass(ModulePass):
     part: str = DEFAULT_PART
     budget: str | None = None
     video: int | float | None = None
+    logic_levels: int = MOST_LEVELS
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if len((budget := Budget.of(find_part(self.part), FOR_A_RATE, self.budget)).dies) == 1:
             return
-        SizeBuffersPass(self.video).apply(ctx, op)
+        SizeBuffersPass(self.video, self.logic_levels).apply(ctx, op)
         if (dies := dies_of(op, budget)) is None:
             raise QdfError(f"the engines cannot be shared out among the dies of {self.part}", "lower --fps")
         for device in graph_of(op).devices:

@@ -1,6 +1,6 @@
 """Gives every ring buffer its depth, and puts FIFOs where beats have to wait or handshakes grow too long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from xdsl.context import Context
@@ -24,13 +24,13 @@ class SizeBuffersPass(ModulePass):
 
     video: int | float | None = None
     """For inputs from a camera, which cannot wait: the share of the period in which a frame's rows arrive."""
-
     logic_levels: int = MOST_LEVELS
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for device in graph_of(op).devices:
             remove(device, qstream.FifoOp)
             timetable, uses = qstream.timetable(device)
+            timetable = replace(timetable, together=self.video is not None)
             depths = timetable.depths()
             queued = {place for place, use in enumerate(uses) if self._queue(use, depths[place])}
             if (cut := cuts(timetable.engines, timetable.edges, queued, self.logic_levels)) != queued:

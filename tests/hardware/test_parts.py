@@ -24,6 +24,11 @@ def test_a_7_series_name_runs_into_its_package():
     assert find_part("xc7z020clg484-1").family == "7series"
 
 
+def test_a_7_series_part_that_qdf_does_not_list_has_its_family(tmp_path):
+    (tmp_path / "mine.toml").write_text(f'part = "xc7s50csga324-1"\ndies = [{DIE}]')
+    assert find_part(str(tmp_path / "mine.toml")).family == "7series"
+
+
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(QdfError, match=r'unknown part or board "xcu2000"\n.*kv260.*u280.*xczu7ev.*xcu200'):
         find_part("xcu2000")
@@ -44,6 +49,8 @@ def test_a_board_file_describes_its_own_device_or_names_a_known_one(tmp_path):
         ('part = "xck26"\nluts = 3', 'unknown key "luts"'),
         ('part = "xck26"\nfamily = "versal"', '"family" must be one of'),
         ('part = "new"\ndies = [{ lut = 3 }]', '"dies" must be a list of tables'),
+        ('part = "xc7z020"\nshell = "zynqmp"', "shell cannot be zynqmp"),
+        ('part = "xczu7evbogus"', "unknown part"),
         ('format_version = 2\npart = "xck26"', "version 2"),
     ],
 )

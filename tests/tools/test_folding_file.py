@@ -72,3 +72,15 @@ def test_with_no_rate_the_design_is_the_fastest_within_the_budget(built):
 def test_a_bad_budget_is_explained(built, budget):
     with pytest.raises(QdfError, match="budget"):
         built(budget=budget)
+
+
+@pytest.mark.parametrize("luts", [900, 1300, 2000])
+def test_the_fifos_that_cut_paths_count_against_the_budget(built, luts):
+    assert built(budget=f"lut={luts},dsp=0", logic_levels=4)[0]["resources"]["lut"] <= luts
+
+
+def test_a_refusal_names_what_holds_the_design_back(built):
+    with pytest.raises(QdfError, match="at any rate.*\n.*a larger --budget or --weights dram or a larger --part"):
+        built(budget="lut=50", weights="bitstream")
+    with pytest.raises(QdfError, match="b is pinned to dram, which --weights uram rules out"):
+        built('layers.b.conv.memory = "dram"', weights="uram")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from math import ceil
 from typing import NamedTuple
 
 from xdsl.context import Context
@@ -12,15 +11,17 @@ from xdsl.passes import ModulePass
 from qdf.dialects import qstream
 from qdf.dialects.attributes import ValueAttr
 from qdf.dialects.core import graph_of
-from qdf.dialects.ports import widths_asked
+from qdf.dialects.op import layer_of
+from qdf.dialects.ports import ports_of, widths_asked
 from qdf.errors import QdfError
 from qdf.hardware.budget import FOR_A_RATE, FOR_TOP_SPEED, Budget
 from qdf.hardware.convolution import Convolver
 from qdf.hardware.engine import Engine
 from qdf.hardware.folding import ANY_RATE, Infeasible, fold, least_budget, overflow
 from qdf.hardware.parts import find_part
+from qdf.hardware.plumbing import framing
 from qdf.hardware.resources import Resources
-from qdf.hardware.spilling import REACHES, USABLE_BANDWIDTH, dram_bytes, spills
+from qdf.hardware.spilling import REACHES, USABLE_BANDWIDTH, dram_cycles, spills
 from qdf.hardware.unrolling import UnrolledMatrix
 from qdf.options import DEFAULT_PART, MOST_LEVELS
 from qdf.passes.floorplan import FloorplanPass, dies_of
@@ -34,6 +35,10 @@ from qdf.passes.sweep_weights import SweepWeightsPass
 ATTEMPTS = 6
 FRAGMENTS = 0.06
 """The share of the part to give up each time that the engines cannot be shared out among its dies."""
+
+
+class _NoRate(QdfError):
+    pass
 
 
 class _Solution(NamedTuple):
@@ -72,7 +77,12 @@ class FoldPass(ModulePass):
         if self.latency_ns is not None and graph_of(op).devices:
             deadline = Deadline(self.latency_ns, self.clock_mhz)
             *_, cycles, price = smallest(partial(self._trial, ctx, op, pins), cycles, deadline)
-        self._fold(ctx, op, pins, cycles, price)
+        try:
+            self._fold(ctx, op, pins, cycles, price)
+        except _NoRate:
+            if cycles is not None or self.budget:
+                raise
+            self._fold(ctx, op, pins, ANY_RATE, price)  # the smallest design may take the shell's room too
 
     def _trial(self, ctx: Context, module: ModuleOp, pins: Pins, cycles: int | None, price: float) -> Trial:
         self._fold(ctx, design := module.clone(), pins, cycles, price)
@@ -112,7 +122,11 @@ class FoldPass(ModulePass):
                 if isinstance(op, qstream.UnrollableOp):
                     op.levels = ValueAttr(self.logic_levels)
         widths = widths_asked(graph, [*pins.widths, *self.ports], self.video is not None)
-        return Problem(graph, pins.by_op(graph), widths, usable.dies)
+        barred = ("ultra", "dram")[REACHES.index(self.weights) :]
+        for op, pin in (pinned := pins.by_op(graph)).items():
+            if pin.get("memory") in barred:
+                raise QdfError(f"{layer_of(op)} is pinned to {pin['memory']}, which --weights {self.weights} rules out")
+        return Problem(graph, pinned, widths, usable.dies)
 
     def _solve(self, problem: Problem, room: Resources, cycles: int | None, price: float) -> _Solution:
         """Weights leave the bitstream only if the rate needs it, or with no rate to meet, if nothing else fits."""
@@ -120,7 +134,8 @@ class FoldPass(ModulePass):
         for engines in spills([choice.engine for choice in problem.choices], room, self.weights):
             tried.append(choices := problem.with_engines(engines))
             forms = fold(choices, problem.links, cycles or ANY_RATE, room, price)
-            if not isinstance(forms, Infeasible) and cycles and cycles >= self._cycles_of_dram(forms):
+            # A folding file's cycles are the engines' own, which may outrun the DRAM.
+            if not isinstance(forms, Infeasible) and cycles and (not self.fps or cycles >= self._cycles_of_dram(forms)):
                 return _Solution(forms, cycles, None)
             if not isinstance(forms, Infeasible) or forms.engine is not None:
                 break
@@ -136,16 +151,14 @@ class FoldPass(ModulePass):
         return _Solution(forms if isinstance(slower, Infeasible) else slower, fetching, Infeasible(kind="dram"))
 
     def _cycles_of_dram(self, forms: list[Engine]) -> int:
-        """For a bare part, the memory is the user's affair."""
-        bytes_per_cycle = find_part(self.part).dram_gb_per_s * 1e3 * USABLE_BANDWIDTH / self.clock_mhz
-        return ceil(dram_bytes(forms) / bytes_per_cycle) if bytes_per_cycle else 0
+        return dram_cycles(forms, find_part(self.part), self.clock_mhz)
 
     def _lack(
         self, ctx: Context, folded: ModuleOp, usable: Budget, aside: Resources, unforeseen: Resources
     ) -> tuple[Resources, Infeasible] | None:
         """If the finished design would not fit: what to set aside next time, and what overflows."""
         finished = folded.clone()
-        for step in SweepWeightsPass(), SizeBuffersPass(self.video):
+        for step in SweepWeightsPass(), SizeBuffersPass(self.video, self.logic_levels):
             step.apply(ctx, finished)
         if overflowing := overflow(used := _resources(finished), usable.total):
             buffers = (used - _resources(folded) + unforeseen) * 1.1
@@ -157,7 +170,13 @@ class FoldPass(ModulePass):
     def _refusal(
         self, problem: Problem, usable: Budget, asked: int | None, reached: int | None, limit: Infeasible
     ) -> QdfError:
-        way_out = "a larger --part"
+        freer = {
+            "a larger --budget": self.budget,
+            f"--weights {REACHES[-1]}": self.weights != REACHES[-1],
+            "other pins": any(choice.pin for choice in problem.choices),
+            "a larger --part": True,
+        }
+        way_out = " or ".join(advice for advice, applies in freer.items() if applies)
         if limit.engine is not None:
             choice = problem.choices[limit.engine]
             cause = f"is more than {choice.name} can take, {choice.limit}"
@@ -172,7 +191,7 @@ class FoldPass(ModulePass):
             amount = getattr(usable.total, limit.kind)
             cause = f"needs {amount + limit.excess:,.0f} {limit.kind.upper()} of the {amount:,.0f} that are usable"
         if reached is None:
-            return QdfError(f"the model does not fit {self.part} at any rate: it {cause}", "choose a larger --part")
+            return _NoRate(f"the model does not fit {self.part} at any rate: it {cause}", f"choose {way_out}")
         fps, most = self.fps or self.clock_mhz * 1e6 / (asked or 1), _rounded_down(self.clock_mhz * 1e6 / reached)
         return QdfError(
             f"{self.part} cannot reach {fps:,.10g} frames/s at {self.clock_mhz:g} MHz; "
@@ -183,7 +202,7 @@ class FoldPass(ModulePass):
 
 def finishing(part: str, budget: str | None, video: float | None, logic_levels: int) -> list[ModulePass]:
     """From a folded design to one that can be emitted."""
-    return [SweepWeightsPass(), FloorplanPass(part, budget, video), SizeBuffersPass(video, logic_levels)]
+    return [SweepWeightsPass(), FloorplanPass(part, budget, video, logic_levels), SizeBuffersPass(video, logic_levels)]
 
 
 def _underestimate(forms: list[Engine]) -> Resources:
@@ -194,7 +213,8 @@ def _underestimate(forms: list[Engine]) -> Resources:
 
 
 def _resources(module: ModuleOp) -> Resources:
-    return sum((op.engine.resources for op in module.walk() if isinstance(op, qstream.EngineOp)), Resources())
+    outputs = framing(port.stream for port in ports_of(graph_of(module)) if not port.is_input)
+    return sum((op.engine.resources for op in module.walk() if isinstance(op, qstream.EngineOp)), outputs)
 
 
 def _rounded_down(rate: float) -> float:

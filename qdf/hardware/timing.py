@@ -15,7 +15,7 @@ import numpy as np
 
 from qdf.hardware.engine import Engine, Schedule
 from qdf.hardware.integers import Array
-from qdf.hardware.plumbing import Fifo, Fork
+from qdf.hardware.plumbing import Fifo
 from qdf.hardware.stream import Stream
 
 Edge = tuple[int, int]
@@ -43,7 +43,8 @@ class Timetable:
         One timetable has the kernels' latencies, and keeps the rate. The other has none, since a stalled pipeline
         may hold a single beat, and is safe under any stalls. The edges in `cut` get a FIFO even if no beat waits there.
         """
-        return list(map(max, self._depths(cut, latency=True), self._safe_depths))
+        queued = {place for place, depth in enumerate(self._safe_depths) if depth}
+        return list(map(max, self._depths(cut, queued, latency=True), self._safe_depths))
 
     def latency(self) -> int:
         """The cycles from a lone frame's first beat in to its last beat out, if no buffer fills."""
@@ -83,24 +84,35 @@ class Timetable:
 
     @cached_property
     def _safe_depths(self) -> list[int]:
-        return self._depths(frozenset(), latency=False)
+        return self._depths(frozenset(), set(), latency=False)
 
-    def _depths(self, cut: Set[int], latency: bool) -> list[int]:
-        paced, delays, lags = self._paced, [engine.latency * latency for engine in self.engines], []
-        for place, ((writer, reader), (wait, uneven)) in enumerate(zip(self.edges, self._waits, strict=True)):
-            may_queue = paced[reader].frees is None and (uneven or isinstance(self.engines[writer], Fork))
-            lags.append(wait + delays[writer] + (Fifo.LATENCY if may_queue else place in cut) * latency)
-        starts = self._starts(lags)
+    def _depths(self, cut: Set[int], queued: set[int], latency: bool) -> list[int]:
+        """A FIFO's own latency may make beats wait on another way, so FIFOs are added until no more are needed.
+
+        Counting on one that is not there would bring beats early, to a place that has no room for them.
+        """
+        paced, delays = self._paced, [engine.latency * latency for engine in self.engines]
+        unringed = {place for place, (_, reader) in enumerate(self.edges) if paced[reader].frees is None}
+        more = unringed & (queued | {place for place, (_, uneven) in enumerate(self._waits) if uneven})
+        while True:
+            queued = more
+            lags = [
+                wait + delays[writer] + (Fifo.LATENCY if place in queued else place in cut) * latency
+                for place, ((writer, _), (wait, _)) in enumerate(zip(self.edges, self._waits, strict=True))
+            ]
+            starts = self._starts(lags)
+            slack = {place for place, (a, b) in enumerate(self.edges) if starts[b] - starts[a] - lags[place] > INSTANT}
+            if (more := queued | slack & unringed) == queued:
+                break
 
         depths, unbuffered = [], list(delays)  # the latency since the last ring, all of which a stall freezes
-        for place, ((writer, reader), lag, (_, uneven)) in enumerate(zip(self.edges, lags, self._waits, strict=True)):
-            frees, slack = paced[reader].frees, starts[reader] - starts[writer] - lag > INSTANT
-            if frees is None:
+        for place, (writer, reader) in enumerate(self.edges):
+            if (frees := paced[reader].frees) is None:
                 unbuffered[reader] = max(unbuffered[reader], unbuffered[writer] + (place in cut) + delays[reader])
-            if frees is None and not slack and not uneven:
+            if frees is None and place not in queued:
                 depths.append(0)
                 continue
-            headroom = (unbuffered[writer] + HEADROOM) * latency if slack or frees is not None else 0
+            headroom = (unbuffered[writer] + HEADROOM) * latency if place in slack or frees is not None else 0
             written = starts[writer] + paced[writer].writes + delays[writer]
             freed = starts[reader] + (paced[reader].reads if frees is None else frees)
             depths.append(_most_in_flight(written, freed + headroom, self.period))

@@ -45,6 +45,16 @@ qdf.graph (%x: !qdf.int<1x4x4x5, [-8, 7]>) {
 }
 """
 
+# The short way is one cycle shorter than the long one, and a FIFO takes two.
+NEARLY_EVEN = """
+qdf.graph (%x: !qdf.int<1x1x1x3, [-2, 1]>) {
+  %up = qint.threshold %x thresholds<[[[-1, -1, 0]]]> : !qdf.int<1x1x1x3, [0, 3]>
+  %down = qint.scale %x multipliers<[[[1]]]> drops<[0]> : !qdf.int<1x1x1x3, [0, 1]>
+  %y = qint.scale %up, %down multipliers<[[[-1]], [[1]]]> drops<[0, 0]> bias<[[3]]> : !qdf.int<1x1x1x3, [0, 4]>
+  qdf.return %y
+}
+"""
+
 
 def assert_runs_as_reported(text, budget, path):
     model, fold = from_text(text), FoldPass(fps=1e6 / budget, clock_mhz=1)
@@ -60,6 +70,8 @@ def assert_runs_as_reported(text, budget, path):
     assert simulator.stats["latency_cycles"] == pytest.approx(facts["latency_cycles"], rel=0.1)
 
 
-@pytest.mark.parametrize(("text", "budget"), [(NORM, 30), (MOVES, 32)], ids=["norm", "moves"])
+@pytest.mark.parametrize(
+    ("text", "budget"), [(NORM, 30), (MOVES, 32), (NEARLY_EVEN, 3)], ids=["norm", "moves", "nearly even"]
+)
 def test_it_is_exact_under_stalls_and_keeps_the_reported_rate(text, budget, tmp_path):
     assert_runs_as_reported(text, budget, tmp_path)

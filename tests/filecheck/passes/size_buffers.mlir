@@ -20,8 +20,8 @@ qdf.graph (%x: !qdf.int<64, [0, 7]>) {
 
 // -----
 
-// A skip connection holds the beat that is being read, and those of 10 more cycles: 4 for the other arm's two levels
-// of search, 2 allowed for a FIFO after the fork, and 4 of headroom.
+// A skip connection holds the beat that is being read, and those of 8 more cycles: 4 for the other arm's two levels
+// of search, and 4 of headroom.
 qdf.graph (%x: !qdf.int<64, [0, 7]>) {
   %y = qdf.device %x (%in: !qdf.stream<64, [0, 7], 1>) {
     %arm, %skip = qstream.fork %in : !qdf.stream<64, [0, 7], 1>, !qdf.stream<64, [0, 7], 1>
@@ -35,7 +35,7 @@ qdf.graph (%x: !qdf.int<64, [0, 7]>) {
 // CHECK-NEXT:            %y = qdf.device %x (%in: !qdf.stream<64, [0, 7], 1>) {
 // CHECK-NEXT:              %arm, %skip = qstream.fork %in : !qdf.stream<64, [0, 7], 1>, !qdf.stream<64, [0, 7], 1>
 // CHECK-NEXT{LITERAL}:     %t = qstream.threshold %arm thresholds<[[[2, 4, 6]]]> : !qdf.stream<64, [0, 3], 1>
-// CHECK-NEXT:              %0 = qstream.fifo %skip depth<11> : !qdf.stream<64, [0, 7], 1>
+// CHECK-NEXT:              %0 = qstream.fifo %skip depth<9> : !qdf.stream<64, [0, 7], 1>
 // CHECK-NEXT{LITERAL}:     %s = qstream.scale %t, %0 multipliers<[[[1]], [[1]]]> drops<[0, 0]> : !qdf.stream<64, [0, 10], 1>
 // CHECK-NEXT:              qdf.return %s
 // CHECK-NEXT:            } : !qdf.int<64, [0, 10]>

@@ -8,6 +8,9 @@ import pytest
 from flows import build, run_in_rtl, run_model, run_on_cpu
 from networks import Network
 
+from qdf.backends.folder import DESIGN, Folder
+from qdf.dialects.core import graph_of
+from qdf.dialects.interpreter import interpret
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Format, Inputs
 from qdf.options import Options
@@ -137,5 +140,85 @@ def test_the_tail_on_the_device_needs_no_host_arithmetic(tail, tmp_path):
 
 
 def test_a_tail_that_the_device_lacks_is_refused(tmp_path):
-    with pytest.raises(QdfError, match="output"):
+    with pytest.raises(QdfError, match="output .* needs Asinh.* no kernel"):
         build(filter_bank(tmp_path, lambda net, x: net.Asinh(x)), tmp_path / "design", BYTES, Options(tail="device"))
+
+
+def without_host(model, images, options):
+    """The report, and the reals that the device alone makes of images that enter it channels last."""
+    report = build(model, design := model.with_name("design"), BYTES, options)
+    list(verify(design, None, 1, rtl=False))
+    (device,), (entry, way_out) = graph_of(Folder(design).module(DESIGN)).devices, report["ports"]
+    (steps,) = interpret(device, [images.reshape(-1, *entry["shape"])])
+    return report, steps * np.array(way_out["scale"]) + way_out["bias"]
+
+
+def dense(net, x, size=3 * HEIGHT * WIDTH):
+    return net.Gemm(net.Flatten(x), net.weights(5, size), transB=1)
+
+
+def pointwise(net, x, outputs, inputs):
+    return net.quant(net.Conv(x, net.weights(outputs, inputs, 1, 1)), 16.0, 4)
+
+
+BODIES = {
+    "dense": dense,
+    "argmax": lambda net, x: net.ArgMax(dense(net, x), axis=1),
+    "softmax, argmax": lambda net, x: net.ArgMax(net.Softmax(net.Mul(dense(net, x), 0.01), axis=1), axis=1),
+    "log softmax, argmax": lambda net, x: net.ArgMax(net.LogSoftmax(dense(net, x), axis=1), axis=1),
+    "segments": lambda net, x: net.ArgMax(net.Softmax(net.Mul(pointwise(net, x, 4, 3), 0.01), axis=1), axis=1),
+    "space to depth": lambda net, x: pointwise(net, net.SpaceToDepth(x, blocksize=2), 4, 12),
+    "pixel shuffle": lambda net, x: net.DepthToSpace(pointwise(net, x, 8, 3), blocksize=2, mode="CRD"),
+    "flatten": lambda net, x: net.Flatten(pointwise(net, x, 4, 3)),
+    "bipolar": lambda net, x: net.BipolarQuant(dense(net, x), 1.0),
+}
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_a_design_with_no_host_takes_and_gives_plain_pixels(body, tmp_path):
+    net = Network()
+    model = net.save(tmp_path / "m.onnx", BODIES[body](net, net.input(1, 3, HEIGHT, WIDTH, name="image")))
+    report, got = without_host(model, PIXELS.transpose(0, 2, 3, 1), Options(fps=1000, video=1, tail="device"))
+    entry, way_out = report["ports"]
+    assert (tuple(entry["shape"]), entry["elements_per_beat"]) == ((1, HEIGHT, WIDTH, 3), 3)
+    (want,) = run_model(model, {"image": PIXELS}).values()
+    want = want.transpose(0, 2, 3, 1) if want.ndim == 4 else want
+    error = way_out["scale"] * 0.501 if body == "dense" else 0
+    np.testing.assert_allclose(got.ravel(), want.ravel(), rtol=0, atol=error)
+
+
+def test_a_model_that_has_its_channels_last_keeps_them_there(tmp_path):
+    net, images = Network(), PIXELS.transpose(0, 2, 3, 1)
+    planes = net.Transpose(net.input(1, HEIGHT, WIDTH, 3, name="image"), perm=[0, 3, 1, 2])
+    model = net.save(tmp_path / "m.onnx", net.Transpose(pointwise(net, planes, 4, 3), perm=[0, 2, 3, 1]))
+    _, got = without_host(model, images, Options(fps=1000, video=1, tail="device"))
+    np.testing.assert_equal(got[:, 0], *run_model(model, {"image": images}).values())
+
+
+def test_a_softmax_across_the_rows_of_an_argmax_stays(tmp_path):
+    model = filter_bank(tmp_path, lambda net, x: net.ArgMax(net.LogSoftmax(x, axis=2), axis=1))
+    with pytest.raises(QdfError, match="cannot compute the output"):
+        build(model, tmp_path / "design", BYTES, Options(fps=1000, tail="device"))
+
+
+def test_a_camera_cannot_feed_a_layer_on_the_host(tmp_path):
+    net = Network()
+    prepared = net.quant(net.Tanh(net.input(1, 3, HEIGHT, WIDTH), name="squash"), 0.25, 4)
+    with pytest.raises(QdfError, match="host would have to run squash"):
+        build(net.save(tmp_path / "m.onnx", dense(net, prepared)), tmp_path / "design", Inputs(), Options(video=1))
+
+
+def test_several_pixels_in_a_beat_keep_their_rows(tmp_path):
+    options = Options(fps=1000, video=1, ports=("image=6",))
+    report = build(filter_bank(tmp_path), tmp_path / "design", BYTES, options)
+    assert tuple(report["ports"][0]["shape"]) == (1, HEIGHT, WIDTH // 2, 6)
+
+
+@pytest.mark.parametrize(("turned", "widths"), [(False, [2]), (True, [2, 2])])
+def test_an_input_takes_a_second_port_only_for_another_order_and_its_name_sets_both(turned, widths, tmp_path):
+    net = Network()
+    x = net.quant(net.input(1, 4, 4, name="tokens"), 0.25, 4)
+    mixed = net.MatMul(net.Transpose(x, perm=[0, 2, 1]) if turned else x, net.weights(4, 4))
+    model = net.save(tmp_path / "m.onnx", mixed, net.quant(net.Relu(x), 0.5, 2, signed=False))
+    report = build(model, tmp_path / "design", Inputs(), Options(fps=1000, ports=("tokens=2",)))
+    assert [port["elements_per_beat"] for port in report["ports"] if port["direction"] == "in"] == widths

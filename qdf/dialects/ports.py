@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
-from qdf.dialects.core import DeviceOp, GraphOp, MoveOp, TensorOp
+from qdf.dialects.core import DeviceOp, GraphOp, MoveOp, ReshapeOp, TensorOp, TransposeOp
 from qdf.dialects.types import stream_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import ceil_div
@@ -47,14 +47,17 @@ def widths_asked(graph: GraphOp, asked: Iterable[str], video: bool) -> dict[str,
     """The elements in a beat, by port. Each of `asked` is NAME=ELEMENTS, with a port's name or the model's for it."""
     ports = ports_of(graph)
     widths = {port.name: port.stream.channels for port in ports if video and port.is_input}
-    names = {name: port.name for port in ports for name in (*_model_names(graph, port), port.name)}
+    names: dict[str, list[str]] = {}
+    for port in ports:
+        for name in (*_model_names(graph, port), port.name):
+            names.setdefault(name, []).append(port.name)
     for text in asked:
         name, _, elements = text.rpartition("=")
         if not (elements.isdecimal() and int(elements) and name):
             raise QdfError(f'"{text}" is not a width such as s_axis_0=4')
         if name not in names:
             raise QdfError(f'there is no port "{name}"', f"the ports are {', '.join(names)}")
-        widths[names[name]] = int(elements)
+        widths |= dict.fromkeys(names[name], int(elements))
     return widths
 
 
@@ -72,6 +75,13 @@ def comes_from_device(value: SSAValue) -> bool:
     """Whether the host only lays it out and gives the integers their unit."""
     *host, start = (step.owner for step in _way_back(value))
     return isinstance(start, DeviceOp) and all(isinstance(op, MoveOp | qnn.DequantizeOp) for op in host)
+
+
+def preparation_of(port: Port) -> Operation | None:
+    """The first op that the host runs on the way to an input port, other than a quantizer and a layout."""
+    way = [op for value in reversed(_way_back(port.outside)) if isinstance(op := value.owner, Operation)]
+    quantizer = next((op.location for op in way if isinstance(op, qnn.Quantizer)), None)
+    return next((op for op in way if op.location != quantizer and not isinstance(op, ReshapeOp | TransposeOp)), None)
 
 
 def _way_back(value: SSAValue) -> list[SSAValue]:

@@ -11,6 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from qdf.dialects.core import DeviceOp, ReshapeOp, graph_of
 from qdf.dialects.ports import Port, ports_of, widths_asked
 from qdf.dialects.types import shape_of, type_of
+from qdf.hardware.stream import Stream
 from qdf.hardware.window import Shape
 from qdf.passes.fold.pins import Pins
 
@@ -28,7 +29,14 @@ class GroupPixelsPass(ModulePass):
         for port in ports_of(graph):
             pixels, spare = divmod(widths.get(port.name, 0), port.stream.channels)
             if pixels > 1 and not spare and port.stream.pixels % pixels == 0:
-                _group(graph.devices[port.partition], port, (port.stream.pixels // pixels, widths[port.name]))
+                _group(graph.devices[port.partition], port, _grouped(port.stream, pixels))
+
+
+def _grouped(stream: Stream, pixels: int) -> Shape:
+    """Rows stay rows if they hold whole beats, since a camera's FIFO is sized by them."""
+    *rows, width, channels = stream.shape
+    outer = (stream.pixels // pixels,) if width % pixels else (*rows, width // pixels)
+    return (*outer, pixels * channels)
 
 
 def _group(device: DeviceOp, port: Port, shape: Shape) -> None:

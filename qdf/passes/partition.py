@@ -4,7 +4,7 @@ An op's stage is the largest number of crossings between them on any path to it,
 one partition. No path leaves a stage and returns to it, so no partition can depend on itself.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -19,31 +19,45 @@ from qdf.dialects.op import users
 
 @dataclass(frozen=True)
 class PartitionPass(ModulePass):
+    """With `first_moves` or `last_moves`, the host lays out no integers that enter or leave the device."""
+
     name = "qdf-partition"
+
+    first_moves: bool = False
+    last_moves: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = graph_of(op)
-        for stage, ops in sorted(_by_stage(graph).items()):
+        for stage, ops in sorted(_by_stage(graph, _on_device(graph, self.first_moves, self.last_moves)).items()):
             for step in ops:
                 step.detach()
             graph.block.insert_ops_before([_outline(ops)] if stage % 2 else ops, graph.terminator)
 
 
-def _on_device(graph: GraphOp) -> set[Operation]:
+def _on_device(graph: GraphOp, first_moves: bool, last_moves: bool) -> set[Operation]:
     """All integer arithmetic, and the moves that lead to it, except those that only lay out what the host sends."""
     ops: set[Operation] = set()
     for op in reversed(graph.steps):
         if isinstance(op, qint.IntegerOp) or isinstance(op, MoveOp) and ops.intersection(users(op.result)):
             ops.add(op)
     for op in graph.steps:
-        if isinstance(op, TransposeOp | ReshapeOp) and op.source.owner not in ops:
+        if isinstance(op, TransposeOp | ReshapeOp) and op.source.owner not in ops and not first_moves:
             ops.discard(op)
-    return ops
+        elif isinstance(op, MoveOp) and op.source.owner in ops and last_moves:
+            ops.add(op)
+    return ops | _second_views(graph, ops)
 
 
-def _by_stage(graph: GraphOp) -> dict[int, list[Operation]]:
+def _second_views(graph: GraphOp, on_device: set[Operation]) -> set[Operation]:
+    """The host's reshapes of a tensor that enters the device in another shape too. Each would take another port."""
+    entering = {operand for op in on_device for operand in op.operands if operand.owner not in on_device}
+    views = [op for op in graph.steps if isinstance(op, ReshapeOp) and op.result in entering]
+    shapes = Counter([*entering, *(op.source for op in views)])
+    return {op for op in views if shapes[op.source] > 1}
+
+
+def _by_stage(graph: GraphOp, on_device: set[Operation]) -> dict[int, list[Operation]]:
     """Even stages run on the host, and odd ones on the device."""
-    on_device = _on_device(graph)
     stages: dict[object, int] = {graph.block: 0}
     ops: dict[int, list[Operation]] = defaultdict(list)
     for op in graph.steps:

@@ -21,6 +21,7 @@ from qdf.passes.lower import LowerPass
 from qdf.passes.narrow_ranges import NarrowRangesPass
 from qdf.passes.parallelize import ParallelizePass
 from qdf.passes.partition import PartitionPass
+from qdf.passes.pin_layouts import PinLayoutsPass
 from qdf.passes.streamline import StreamlinePass
 from qdf.passes.widen_ranges import WidenRangesPass
 
@@ -33,17 +34,25 @@ LOWER = [ChooseRequantizersPass(), PartitionPass(), LowerPass()]
 
 def ending(options: Options) -> list[ModulePass]:
     """What changes the model itself."""
-    return [KeepTailPass(options.tail_bits)] if options.tail == "device" else []
+    video, tail = _without_host(options)
+    passes: list[ModulePass] = [KeepTailPass(options.tail_bits)] if tail else []
+    return [*passes, PinLayoutsPass(video, tail)] if video or tail else passes
+
+
+def _without_host(options: Options) -> tuple[bool, bool]:
+    """Whether the inputs, and the outputs, have no host to lay them out."""
+    return options.video is not None, options.tail == "device"
 
 
 def folding(options: Options) -> list[ModulePass]:
     """From the integer IR to a design with all its choices made."""
+    partition = PartitionPass(*_without_host(options))
     if options.io == "parallel":
-        return [ChooseRequantizersPass(), PartitionPass(), _configured(ParallelizePass, options)]
+        return [ChooseRequantizersPass(), partition, _configured(ParallelizePass, options)]
     fold = _configured(FoldPass, options)
     return [
         WidenRangesPass() if options.reloadable else ChooseRequantizersPass(),
-        PartitionPass(),
+        partition,
         GroupPixelsPass(options.ports, options.folding),
         LowerPass(),
         fold,

@@ -1,8 +1,9 @@
 """Refuses a design that leaves more to the host than the options allow."""
 
-from qdf.backends.host_report import host_layers
+from qdf.backends.host_report import DECLARE, host_layers
 from qdf.dialects.core import GraphOp
-from qdf.dialects.ports import comes_from_device
+from qdf.dialects.op import layer_of
+from qdf.dialects.ports import comes_from_device, ports_of, preparation_of
 from qdf.errors import QdfError
 from qdf.options import Options
 
@@ -11,6 +12,11 @@ def require_device(design: GraphOp, options: Options) -> None:
     if options.video is not None and len(design.devices) > 1:
         split = next(layer for layer in host_layers(design) if layer["splits"])
         raise QdfError(f"a camera cannot feed a design that {split['name']} splits in two: {split['reason']}")
+    if options.video is not None:
+        for port in ports_of(design):
+            if port.is_input and (op := preparation_of(port)):
+                cause = f"a camera cannot feed {port.name}: the host would have to run {layer_of(op)} first"
+                raise QdfError(cause, f"{DECLARE}, or leave out --video")
     if options.tail == "device":
         for name, value in zip(design.outputs.data, design.returned, strict=True):
             if not comes_from_device(value):

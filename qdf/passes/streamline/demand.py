@@ -92,6 +92,8 @@ def _gain(op: TensorOp, index: int, known: Bounds) -> float:
         return float((positive - negative).max())
     if isinstance(op, qnn.PoolOp) and not op.is_max:
         return op.window.data.taps
+    if isinstance(op, qnn.TopOp) and op.indices.data:
+        return 0  # a step of an index says nothing of how finely to rank
     if isinstance(op, qnn.MulOp):
         return magnitude(op.operands[1 - index], known)
     if isinstance(op, qnn.NormalizeOp):

@@ -14,7 +14,7 @@ from qdf.dialects.types import integer
 from qdf.errors import QdfError
 from qdf.hardware.integers import Range
 from qdf.hardware.window import Window
-from qdf.runtime import ops
+from qdf.runtime import ops, windows
 
 SHAPE = 1, 5, 3, 4
 EDGES = [2**bits + step for bits in (7, 15, 24, 31) for step in (-1, 0, 1)]
@@ -23,9 +23,13 @@ ANY = Range.of_word(62, signed=True)
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    for module, name, size in (words, "ROW_ELEMENTS", 12), (words, "BLOCK_ELEMENTS", 50), (ops, "BLOCK_ELEMENTS", 1):
+    for module, name, size in (
+        (words, "ROW_ELEMENTS", 12),
+        (words, "BLOCK_ELEMENTS", 50),
+        (windows, "BLOCK_ELEMENTS", 1),
+    ):
         monkeypatch.setattr(module, name, size)
-    monkeypatch.setattr(ops, "LEAST_BLOCK_PIXELS", 7)
+    monkeypatch.setattr(windows, "LEAST_BLOCK_PIXELS", 7)
 
 
 def frames(values):

@@ -7,8 +7,8 @@ import numpy as np
 from qdf.dialects.attributes import Constant
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
-from qdf.runtime import ops
 from qdf.runtime.onnx_nodes import new_session
+from qdf.runtime.windows import weigh_windows
 
 LEAST_MACS = 2**22
 """In a frame. A smaller layer does not repay loading onnxruntime."""
@@ -30,7 +30,7 @@ def convolve(images: Array, values: Range, window: Window, weights: Constant, fi
         sums[...] = session.run(None, {"x": patches.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
 
     unsigned = images.astype(np.uint8) - np.uint8(values.lo % 256)
-    sums = ops.weigh_windows(unsigned, window, fill - values.lo, len(weights.array), np.int32, multiply)
+    sums = weigh_windows(unsigned, window, fill - values.lo, len(weights.array), np.int32, multiply)
     return sums + (values.lo * np.add(*weights.row_sums)).astype(np.int32) if values.lo else sums
 
 

@@ -1,9 +1,8 @@
 """What the ops that can run on the host compute. Every tensor has a leading axis of frames."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -12,13 +11,10 @@ from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Window
 from qdf.runtime.curves import CURVES
 from qdf.runtime.rounding import TIE, round_steps
+from qdf.runtime.windows import weigh_windows
 
 NOISE = 2.0**-40
 """More than float64 loses in a network, as a share of a value's size."""
-BLOCK_ELEMENTS = 2**17
-"""A convolution gathers about this many elements of its windows at a time, which stay in the cache."""
-LEAST_BLOCK_PIXELS = 256
-"""BLAS rearranges the weights for each block, so a block is worth it only with this many windows."""
 
 
 def affine(x: Array, scale: Array, bias: Array) -> Array:
@@ -103,22 +99,6 @@ def conv(images: Array, window: Window, weights: Array, fill: int) -> Array:
         by_tap = np.moveaxis(weights, (0, 3), (3, 2)).repeat(columns, axis=2)
         return weigh_windows(images, window, fill, len(weights), images.dtype, partial(_weigh_taps, by_tap))
     return weigh_windows(images, window, fill, len(weights), images.dtype, partial(_multiply_groups, weights))
-
-
-def weigh_windows(
-    images: Array, window: Window, fill: int, outputs: int, kind: Any, multiply: Callable[[Array, Array], None]
-) -> Array:
-    """`multiply` takes a block of the windows, and fills in their sums."""
-    patches = window.patches(images.reshape(-1, *images.shape[-3:]), fill)
-    count, rows, columns = patches.shape[:3]
-    sums = np.empty((count, rows, columns, outputs), kind)
-    height = max(BLOCK_ELEMENTS // prod(patches.shape[3:]), LEAST_BLOCK_PIXELS) // columns or 1
-    together = height // rows or 1
-    for image in range(0, count, together):
-        for row in range(0, rows, height):
-            block = slice(image, image + together), slice(row, row + height)
-            multiply(patches[block], sums[block])
-    return sums.reshape(*images.shape[:-3], *sums.shape[1:])
 
 
 def _weigh_taps(weights: Array, patches: Array, sums: Array) -> None:

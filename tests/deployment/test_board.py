@@ -60,7 +60,8 @@ def test_independent_axi_models_drive_the_top_and_the_packaged_driver_gives_what
         list(implement(design, ["bitfile"], None, lambda step, line: None))
         package(design, tmp_path / f"{design.name} package")
         for source in (path for part in ("rtl", "sim", "vendor/shell") for path in (design / part).rglob("*.*")):
-            shutil.copy(source, tmp_path)
+            if not source.match("sim/*_unrolled*"):  # those twins find their tables only from within rtl/
+                shutil.copy(source, tmp_path)
     expected, ports = at_the_ports(tmp_path / "zynq", FRAMES)
     beats = {port: beats_of(*seen) for port, seen in ports.items()}
     np.savez(tmp_path / "frames.npz", **FRAMES)

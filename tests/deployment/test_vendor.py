@@ -67,7 +67,7 @@ def test_the_shell_reads_the_same_words_for_hls_as_the_verilog_reads_for_itself(
 
 
 def test_the_floorplan_goes_into_whole_dies_alone_and_into_the_platform_s_regions_on_a_card(tmp_path):
-    die = "{ lut = 700, ff = 99999, dsp = 99, bram18 = 99, uram = 0, lutram = 700 }"
+    die = "{ lut = 170, ff = 99999, dsp = 99, bram18 = 99, uram = 0, lutram = 700 }"
     board = tmp_path / "card.toml"
     board.write_text(f'part = "xcu200"\nshell = "alveo"\nplatform = "xilinx_card"\ndies = [{die}, {die}, {die}]')
     design = built(tmp_path / "design", branched(), part=str(board)).rename(tmp_path / AWKWARD)

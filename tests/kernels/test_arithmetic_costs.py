@@ -11,7 +11,7 @@ from qdf.hardware.matvec import MatVec
 from qdf.hardware.multiplier import Multiplier
 from qdf.hardware.resources import Resources
 from qdf.hardware.thresholder import Thresholder
-from qdf.tools.yosys import Synthesis, synthesize
+from qdf.tools.yosys import synthesize
 
 
 def matvec(rng):
@@ -43,4 +43,4 @@ def test_estimates_match_synthesis(build):
 def test_a_wide_adder_of_three_words_has_three_levels():
     """A majority, a parity and one carry chain, whose 13 bits fill four cells."""
     synthesis = synthesize(Kernel("qdf_add3", {"BITS": 12}))
-    assert synthesis == Synthesis(Resources(lut=16), logic_levels=3)
+    assert (synthesis.resources, synthesis.logic_levels) == (Resources(lut=16), 3)

@@ -18,6 +18,7 @@ from qdf.hardware.integers import Array
 from qdf.hardware.parts import find_part
 from qdf.tools.build import compile_model
 from qdf.tools.explore import Front, sweep
+from qdf.tools.hardware_record import Hardware
 from qdf.tools.stages import Progress, Stage, advance, silent
 
 
@@ -32,7 +33,9 @@ def compile(
     """`qdf build`, in memory. IR enters the pipeline after the stage `start`."""
     options = options_of(settings)
     find_part(options.part)  # before the work, and even if nothing is left to fold
-    hardware = None if same_as is None else Path(same_as)
+    if hardware := None if same_as is None else Path(same_as):
+        given = {name: value for name, value in vars(options).items() if settings.get(name) is not None}
+        Hardware.read(hardware).require_options(given, hardware)
     return Design(compile_model(imported(model, settings), options, hardware, start, progress)[1])
 
 

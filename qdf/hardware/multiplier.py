@@ -7,7 +7,7 @@ import numpy as np
 from qdf.hardware.adders import Logic, counter
 from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Array, Range, ceil_div
-from qdf.hardware.memories import MemoryStyle, bit_columns, rom, varying_columns
+from qdf.hardware.memories import MemoryStyle, bit_columns, loaded_rom, rom, varying_columns
 from qdf.hardware.partial_products import Kind, Products, Step, plan
 from qdf.hardware.resources import Resources
 from qdf.hardware.stream import divisors
@@ -35,6 +35,8 @@ class Multiplier:
     columns: int
     """How many of those vary among the elements."""
     dsp_bits: int
+    room: tuple[int, ...] = ()
+    """If the load port brings the table, the signed bits of each term's multipliers, and then of the bias."""
     lanes: int = 1
 
     @staticmethod
@@ -47,21 +49,25 @@ class Multiplier:
         shift: int,
         ties_to_even: bool,
         dsp_bits: int = DSP_WIDE_BITS,
+        room: tuple[int, ...] = (),
     ) -> "Multiplier":
         """`multipliers` is indexed by [term, pixel, channel], and `bias` by [pixel, channel]."""
         channels = bias.shape[1]
         multipliers, bias, hold = shortened(multipliers, bias)
-        lo = hi = bias.astype(object)
-        for source, m, drop in zip(sources, multipliers.astype(object), drops, strict=True):
+        extremes = [np.array([-1, 1], object) << bits - 1 for bits in room]
+        *factors, lo = extremes or [*multipliers.astype(object), bias.astype(object)]
+        hi = lo
+        for source, m, drop in zip(sources, factors, drops, strict=True):
             ends = m * source.lo >> drop, m * source.hi >> drop
-            lo, hi = lo + np.minimum(*ends), hi + np.maximum(*ends)
+            least, most = np.minimum(*ends), np.maximum(*ends)
+            lo, hi = (lo + least.min(), hi + most.max()) if room else (lo + least, hi + most)
         total = Range(int(lo.min()), int(hi.max()))
-        products, start = plan(sources, multipliers, drops, bias, total.bits, dsp_bits)
-        columns = [column for field in entry_fields(products, start) for column in field]
+        products, start = plan(sources, multipliers, drops, bias, total.bits, dsp_bits, room)
+        columns = [column for field in entry_fields(products, start, total.bits if room else 0) for column in field]
         steps = tuple(step for step, _ in products)
         return Multiplier(
             sources, result, drops, shift, ties_to_even and shift > 0, total, steps,
-            len(bias), channels, hold, len(columns), varying_columns(columns), dsp_bits,
+            len(bias), channels, hold, len(columns), len(columns) if room else varying_columns(columns), dsp_bits, room,
         )  # fmt: skip
 
     @property
@@ -101,7 +107,8 @@ class Multiplier:
         return (lane * self.lanes + control).resources + self._table(self.memory) + dsps
 
     def _table(self, style: MemoryStyle) -> Resources:
-        return rom(self.rows, self.lanes * (self.columns if style == "logic" else self.entry_bits), style)
+        table = loaded_rom if self.room else rom
+        return table(self.rows, self.lanes * (self.columns if style == "logic" else self.entry_bits), style)
 
 
 def shortened(multipliers: Array, bias: Array) -> tuple[Array, Array, int]:
@@ -115,6 +122,7 @@ def shortened(multipliers: Array, bias: Array) -> tuple[Array, Array, int]:
     return tables[:-1, :period], tables[-1, :period], hold
 
 
-def entry_fields(products: Products, bias: Array) -> list[list[Array]]:
+def entry_fields(products: Products, bias: Array, bias_bits: int = 0) -> list[list[Array]]:
     """The bias, then each step's factor, as columns of two's complement bits by [pixel, channel]."""
-    return [bit_columns(field, Range.of(field).signed_bits) for field in (bias, *(factors for _, factors in products))]
+    fields = (bias, bias_bits), *((factors, step.factor_bits) for step, factors in products)
+    return [bit_columns(field, bits or Range.of(field).signed_bits) for field, bits in fields]

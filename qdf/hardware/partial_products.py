@@ -48,6 +48,8 @@ class Step:
     bits: int
     floors: bool = False
     """Whether it then clears the total's fraction."""
+    factor_bits: int = 0
+    """If the factors are loaded; otherwise they take the bits that they need."""
 
     @property
     def latency(self) -> int:
@@ -68,15 +70,25 @@ Products = list[tuple[Step, Array]]
 
 
 def plan(
-    sources: tuple[Range, ...], multipliers: Array, drops: tuple[int, ...], bias: Array, bits: int, dsp_bits: int
+    sources: tuple[Range, ...],
+    multipliers: Array,
+    drops: tuple[int, ...],
+    bias: Array,
+    bits: int,
+    dsp_bits: int,
+    room: tuple[int, ...] = (),
 ) -> tuple[Products, Array]:
-    """The steps to a total of `bits` bits above max(drops) of fraction, and the bias that they start from."""
+    """The steps to a total of `bits` bits above max(drops) of fraction, and the bias that they start from.
+
+    With `room`, the signed bits of each term's multipliers, the steps are the same for all multipliers that fit it.
+    """
     fraction = max(drops)
     products: Products = []
     bias = bias.astype(object)
     for term, (source, m, drop) in enumerate(zip(sources, multipliers, drops, strict=True)):
         m = m.astype(np.int64 if Range.of(m).signed_bits <= 60 else object)  # with room for its digits' carries
-        ways = _ways(term, source, m, fraction - drop, bits + fraction, dsp_bits, may_centre=drop == 0)
+        width = room[term] if room else 0
+        ways = _ways(term, source, m, width, fraction - drop, bits + fraction, dsp_bits, may_centre=drop == 0)
         best = min(ways, key=lambda way: sum(step.area for step, _ in way))
         best = [(step, factors.astype(object)) for step, factors in best]
         for step, factors in best:
@@ -88,44 +100,46 @@ def plan(
     if not products:
         return [(Step(Kind.ROW, 0, _whole(sources[0]), fraction, bits), np.zeros_like(bias))], bias
     first, factors = products[0]
-    if not bias.any() and (factors == 1).all():
+    if not room and not bias.any() and (factors == 1).all():
         products[0] = replace(first, kind=Kind.COPY), factors
     return products, bias
 
 
 def _ways(
-    term: int, source: Range, m: Array, position: int, total_bits: int, dsp_bits: int, may_centre: bool
+    term: int, source: Range, m: Array, room: int, position: int, total_bits: int, dsp_bits: int, may_centre: bool
 ) -> Iterator[Products]:
-    while m.any() and not (m & 1).any():
+    while not room and m.any() and not (m & 1).any():
         m, position = m >> 1, position + 1
 
-    def placed(parts: list[tuple[Kind, Slice, int, Array]]) -> Products:
-        located = ((kind, x, position + x.lsb + shift, factors) for kind, x, shift, factors in parts)
+    def placed(parts: list[tuple[Kind, Slice, int, int, Array]]) -> Products:
+        located = ((kind, x, position + x.lsb + shift, bits, factors) for kind, x, shift, bits, factors in parts)
         return [
-            (Step(kind, term, x, at, total_bits - at), factors)
-            for kind, x, at, factors in located
-            if at < total_bits and factors.any()
+            (Step(kind, term, x, at, total_bits - at, factor_bits=room and bits), factors)
+            for kind, x, at, bits, factors in located
+            if at < total_bits and (room or factors.any())
         ]
 
+    width = room or Range.of(m).signed_bits
     for x_bits, m_bits in (dsp_bits, DSP_NARROW_BITS), (DSP_NARROW_BITS, dsp_bits):
-        for tiles in range(ceil_div(Range.of(m).signed_bits, m_bits) + 1):
-            yield placed(list(_cut_multiplier(source, m, tiles, x_bits, m_bits)))
-    if may_centre and Range.of(m).signed_bits > 2:
-        yield placed([(Kind.ROW, x, 0, m) for x in _digits(source)])
+        for tiles in range(ceil_div(width, m_bits) + 1):
+            yield placed(list(_cut_multiplier(source, m, room, tiles, x_bits, m_bits)))
+    if may_centre and width > 2:
+        yield placed([(Kind.ROW, x, 0, width, m) for x in _digits(source)])
 
 
 def _cut_multiplier(
-    source: Range, m: Array, tiles: int, x_bits: int, m_bits: int
-) -> Iterator[tuple[Kind, Slice, int, Array]]:
+    source: Range, m: Array, room: int, tiles: int, x_bits: int, m_bits: int
+) -> Iterator[tuple[Kind, Slice, int, int, Array]]:
     """The low bits of m go to `tiles` rows of DSPs. The rest go to rows of LUTs, which are shortest at the top."""
     shift = 0
-    while m.any():
+    while shift <= room if room else m.any():  # signed digits need one bit more than the number that they make
         in_dsp = shift < tiles * m_bits
         bits = m_bits if in_dsp else 2
+        bits = min(bits, max(room + 1 - shift, 2)) if room else bits
         half = 1 << bits - 1
-        low = m if not in_dsp and Range.of(m).magnitude <= 2 else (m + half) % (2 * half) - half
+        low = m if not (in_dsp or room) and Range.of(m).magnitude <= 2 else (m + half) % (2 * half) - half
         for x in _tiles(source, x_bits) if in_dsp else [_whole(source)]:
-            yield Kind.DSP if in_dsp else Kind.ROW, x, shift, low
+            yield Kind.DSP if in_dsp else Kind.ROW, x, shift, bits, low
         m, shift = (m - low) >> bits, shift + bits
 
 

@@ -8,9 +8,9 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from qdf.dialects import qint
-from qdf.dialects.core import TensorOp, graph_of
+from qdf.dialects.core import GraphOp, TensorOp, graph_of
 from qdf.dialects.op import users
-from qdf.dialects.types import IntType, range_of
+from qdf.dialects.types import WIDEST, IntType, range_of, type_of
 from qdf.hardware.integers import Range
 
 
@@ -19,25 +19,48 @@ class WidenRangesPass(ModulePass):
     name = "qint-widen-ranges"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        steps = [step for step in graph_of(op).steps if isinstance(step, TensorOp)]
-        sums = {step for step in steps if isinstance(step, qint.ScaleOp) and _only_adds(step)}
+        steps = integer_steps(graph_of(op))
+        limits = {step: limits_of(step) for step in steps}
         for step in steps:
-            if isinstance(kind := step.result.type, IntType):
-                if isinstance(step, qint.ConvOp):
-                    values = _for_any_weights(step)
-                else:
-                    values = (
-                        step.unit().unclamped
-                        if isinstance(step, qint.ScaleOp) and step in sums
-                        else step.proven_range()
-                    )
-                values = values.including(range_of(step.result).lo).including(range_of(step.result).hi)
-                Rewriter.replace_value_with_new_type(step.result, kind.with_range(values))
+            if isinstance(step, qint.ConvOp):
+                widen(step, _for_any_weights(step))
+            elif isinstance(step, qint.ScaleOp):
+                widen(step, _within(_for_wider_terms(step, limits[step]), limits[step]))
+            else:
+                widen(step, step.proven_range())
 
 
-def _only_adds(op: qint.ScaleOp) -> bool:
-    """Whether its range is no clamp, and no table's size either."""
-    return not any(op.unit().clamps) and not any(isinstance(user, qint.LookupOp) for user in users(op.result))
+def integer_steps(graph: GraphOp) -> list[TensorOp]:
+    return [op for op in graph.steps if isinstance(op, TensorOp) and isinstance(op.result.type, IntType)]
+
+
+def widen(op: TensorOp, values: Range) -> None:
+    values = values.including(range_of(op.result).lo).including(range_of(op.result).hi)
+    Rewriter.replace_value_with_new_type(op.result, type_of(op.result).with_range(values))
+
+
+def limits_of(op: TensorOp) -> Range:
+    """How far its range can widen: not at an end where it clamps, nor past a table that it indexes."""
+    own, limits = range_of(op.result), WIDEST
+    if isinstance(op, qint.ScaleOp):
+        reach = (free := op.rebuilt(op.operands, type_of(op.result).with_range(WIDEST))).proven_range()
+        free.erase()
+        limits = Range(own.lo if reach.lo < own.lo else WIDEST.lo, own.hi if reach.hi > own.hi else WIDEST.hi)
+    for user in users(op.result):
+        if isinstance(user, qint.LookupOp):
+            limits = _within(limits, Range(0, len(user.table.array) - 1))
+    return limits
+
+
+def _within(values: Range, limits: Range) -> Range:
+    return Range(max(values.lo, limits.lo), min(values.hi, limits.hi))
+
+
+def _for_wider_terms(op: qint.ScaleOp, limits: Range) -> Range:
+    """A sum grows with its terms. A quantizer keeps its bits."""
+    own = range_of(op.result)
+    only_adds = limits == WIDEST and not op.ties_to_even.data
+    return op.unit().unclamped if only_adds else Range.of_word(own.bits, own.signed)
 
 
 def _for_any_weights(op: qint.ConvOp) -> Range:

@@ -1,6 +1,5 @@
 """`qdf build`: from IR to the files of a build folder."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +19,11 @@ from qdf.options import Options
 from qdf.passes.fold.pins import Pins
 from qdf.passes.verify_buffers import verify_buffers
 from qdf.tools.check_stages import check_one_frame
+from qdf.tools.hardware_record import Hardware
+from qdf.tools.reloading import FOLDING, built_in, fold_alike, fold_reloadable
 from qdf.tools.require_device import require_device
 from qdf.tools.stages import Progress, Stage, advance, silent
 
-FOLDING = "folding.toml"
 EMITTERS = {"verilog": verilog.emit, "hls": hls.emit}
 
 
@@ -34,10 +34,22 @@ def compile_model(
     start: Stage = "imported",
     progress: Progress = silent,
 ) -> tuple[dict[str, Any], dict[str, str | bytes]]:
-    """The report, and all the files of the build folder, less those of the stages before `start`."""
-    if same_as:
-        options = replace(options, reloadable=True, folding=str(folder.Folder.open(same_as).path / FOLDING))
-    reached = advance(module, options, start, "design", lambda done, total: progress(done, total + 1))
+    """The report, and all the files of the build folder, less those of the stages before `start`.
+
+    With `same_as`, the options are that folder's.
+    """
+    hardware = Hardware.read(same_as) if same_as else None
+    options = hardware.options if hardware else options
+    if options.reloadable and start not in ("folded", "design"):
+        reached = advance(module, options, start, "integer", lambda done, total: progress(done, total + 3))
+        if hardware and same_as:
+            folded = fold_alike(reached["integer"], hardware, folder.Folder(same_as))
+        else:
+            folded, hardware = fold_reloadable(reached["integer"], options)
+        require_device(graph_of(folded), options)
+        reached |= advance(folded, options, "folded", "design")
+    else:
+        reached = advance(module, options, start, "design", lambda done, total: progress(done, total + 1))
     design = graph_of(reached["design"])
     require_device(graph_of(reached.get("folded", module)), options)
     if "model" in reached:
@@ -55,5 +67,8 @@ def compile_model(
         require_same_hardware(files, folder.Folder(same_as))
     facts = report(graph_of(reached.get("legal", module)), design, options, files)
     facts |= {"available": find_part(options.part).resources.rounded(), "streams": streams_of(design)}
+    if hardware:
+        facts["weights"]["built_in"] = built_in(design)
+        files |= hardware.files()
     files |= {folder.REPORT: folder.to_json(facts), PAGE: page(facts)}
     return facts, files | deployment.emit(design, options, facts, files)

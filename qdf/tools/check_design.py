@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
+from xdsl.ir import Attribute
 
 from qdf.dialects import qint
 from qdf.dialects.core import GraphOp
 from qdf.dialects.op import Op, layer_of
 from qdf.dialects.types import range_of, shape_of
 from qdf.hardware.integers import Array
+from qdf.passes.fit_slots import move_point
+from qdf.passes.widen_ranges import limits_of
 from qdf.tools.check_stages import Difference, Trace, output_place
 
 COMPUTES = (
@@ -54,20 +57,32 @@ def _is_identity(op: Op) -> bool:
 
 
 def _computes_the_same(op: Op, twin: Op) -> bool:
-    if isinstance(op, qint.Scaling) and isinstance(twin, qint.Thresholding):
+    widened = isinstance(op, qint.Thresholding) and range_of(op.result) != range_of(twin.results[0])
+    if (isinstance(op, qint.Scaling) or widened) and isinstance(twin, qint.Thresholding):
         # Both are monotone, so they agree everywhere if they agree at the ends and on both sides of each threshold.
         edges, values = np.moveaxis(twin.tables()[0], -1, 0), range_of(twin.operands[0])
         ends = np.full_like(edges[:1], values.lo), np.full_like(edges[:1], values.hi)
         probes = np.concatenate([edges - 1, edges, *ends]).clip(values.lo, values.hi)
-        same_shape = len(op.operands) == 1 and shape_of(op.result) == shape_of(twin.result)
+        same_shape = len(op.operands) == 1 and shape_of(op.results[0]) == shape_of(twin.result)
         return same_shape and np.array_equal(op.evaluate(probes), twin.evaluate(probes))
     same_kind = any(isinstance(op, kind) and isinstance(twin, kind) for kind in get_args(COMPUTES))
-    return same_kind and twin.properties.items() <= op.properties.items() and _clamps_alike(op, twin)
+    return same_kind and _properties(twin, like=op).items() <= op.properties.items() and _clamps_alike(op, twin)
+
+
+def _properties(twin: Op, like: Op) -> dict[str, Attribute]:
+    """A reloadable design's scale may have its point further down."""
+    if not (
+        isinstance(twin, qint.ScaleOp) and isinstance(like, qint.Scaling) and len(like.operands) == len(twin.terms)
+    ):
+        return twin.properties
+    move_point(moved := twin.clone(), like.shift.data, like.drops.data)
+    moved.erase()
+    return moved.properties
 
 
 def _clamps_alike(op: Op, twin: Op) -> bool:
-    """A requantizer's range is part of its meaning, unless it is only a sum, which may be given more room."""
+    """A requantizer's range is part of its meaning, except at an end where it never clamps."""
     own, proven = range_of(op.results[0]), range_of(twin.results[0])
     if own == proven or not isinstance(op, qint.Requantizer):
         return True
-    return isinstance(twin, qint.Scaling) and own.covers(proven) and not any(twin.unit().clamps)
+    return isinstance(twin, qint.ScaleOp) and own.covers(proven) and limits_of(twin).covers(own)

@@ -86,6 +86,15 @@ def host_warnings(report: dict[str, Any]) -> list[str]:
     return [_warning(layer) for layer in report["host_layers"] if layer["splits"] or layer["macs"]]
 
 
+def reloading_warnings(report: dict[str, Any]) -> list[str]:
+    if not (layers := report["weights"].get("built_in")):
+        return []
+    way_out = "keep their scales and norms frozen when you retrain"
+    way_out += ", or use --backend verilog, which loads scales" * ("hls" in report["backends"])
+    cause = f"constants of {', '.join(layers)} stay built in, and --same-as fails if retraining changes them"
+    return [f"{cause}\n  help: {way_out}"]
+
+
 def _warning(layer: dict[str, Any]) -> str:
     # A transpose may only prepare the layout for a layer that is itself on the device.
     what = f"a transpose at {layer['name']}" if layer["op"] == "transpose" else layer["name"]

@@ -134,10 +134,9 @@ def test_retrained_weights_run_in_the_old_sources(qdf):
     Path("new/weights/dram.bin").write_bytes(bytes(8))
     with pytest.raises(QdfError, match="weights/dram.bin is missing or too short"):
         run_in_hls(Path("new"), FRAMES, structural=False)
-    assert "old was built without the verilog backend" in qdf("build new.onnx -o other --same-as old")
+    assert "old was built with --backend hls" in qdf("build new.onnx -o other --backend verilog --same-as old")
     classifier(Path("new.onnx"), channels=9)
-    Path("old/folding.toml").write_text("")
-    assert "needs other hardware" in qdf("build new.onnx -o other --backend hls --fps 1e4 --same-as old")
+    assert "needs other hardware" in qdf("build new.onnx -o other --same-as old")
 
 
 def test_both_backends_take_the_same_weights():

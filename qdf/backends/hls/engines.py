@@ -72,6 +72,8 @@ def _threshold(op: qstream.ThresholdOp) -> Stages:
 
 @kernels.register
 def _scale(op: qstream.ScaleOp) -> Stages:
+    if op.room.data:
+        raise QdfError(f"the HLS backend cannot load the scales of {layer_of(op)}", "build it from the model")
     yield arithmetic.affine_kernel(op.engine.unit, *op.tables()), _result(op)
 
 

@@ -49,7 +49,8 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
 
 def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
     multipliers, bias, _ = shortened(multipliers, bias)
-    fields = entry_fields(*plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits, unit.dsp_bits))
+    products, start = plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits, unit.dsp_bits, unit.room)
+    fields = entry_fields(products, start, unit.total.bits if unit.room else 0)
     field_lsbs = [0, *accumulate(map(len, fields))]
     stream_lsbs = [0, *accumulate(unit.lanes * source.bits for source in unit.sources)]
     steps = []
@@ -58,7 +59,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         steps += step.kind, *x, field_lsbs[index], len(fields[index]), step.position, step.floors
 
     entries = np.stack([column for field in fields for column in field], axis=-1)
-    ones = entries.min(axis=(0, 1))
+    ones = entries.min(axis=(0, 1)) * (not unit.room)
     rows = np.tile(entries - ones, unit.lanes) if unit.hold else by_beat(entries - ones, unit.lanes)
     clamp_low, clamp_high = unit.clamps
     parameters = {
@@ -84,4 +85,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         "LOW": packed([unit.result.lo], 64),
         "HIGH": packed([unit.result.hi], 64),
     }
-    return Kernel("qdf_affine", parameters, {"TABLE": Image(rows.reshape(unit.rows, -1), 1)})
+    table = Image(rows.reshape(unit.rows, -1), 1)
+    if unit.room:
+        return Kernel("qdf_affine", parameters, loaded=[table])
+    return Kernel("qdf_affine", parameters, {"TABLE": table}, loaded=[])

@@ -78,11 +78,16 @@ def weights_report(engines: Sequence[Engine], files: Mapping[str, str | bytes], 
     return {"load": load, "dram": dram}
 
 
+def other_hardware(layer: str, built: Folder, cause: str = "") -> QdfError:
+    return QdfError(
+        f"{layer} needs other hardware than {built.path} has{cause and f': {cause}'}",
+        "if --input and --cut are as they were, this model needs a bitfile of its own",
+    )
+
+
 def require_same_hardware(files: Mapping[str, str | bytes], built: Folder) -> None:
-    for backend, listing in ("verilog", INSTANCES_FILE), ("hls", TASKS_FILE):
+    for listing in INSTANCES_FILE, TASKS_FILE:
         if listing in files:
-            if listing not in built.owned():
-                raise QdfError(f"{built.path} was built without the {backend} backend", "use the same --backend")
             _require_same_instances(listing, files, built)
 
 
@@ -97,14 +102,11 @@ def _require_same_instances(listing: str, files: Mapping[str, str | bytes], buil
             for i in instances
         ]
 
-    instances, way_out = (
-        json.loads(files[listing]),
-        "use the same options; otherwise it needs a bitfile of its own",
-    )
+    instances = json.loads(files[listing])
     new = essence(instances, files.__getitem__)
     old = essence(built.json(listing), lambda name: (built.path / name).read_text())
     if new != old:
         # The loader comes first, and differs whenever a layer's tables do.
         places = [place for place, pair in enumerate(zip(new, old, strict=False)) if place and pair[0] != pair[1]]
         layer = instances[places[0]]["layer"] if places else "the model"
-        raise QdfError(f"{layer} needs other hardware than {built.path} has", way_out)
+        raise other_hardware(layer, built)

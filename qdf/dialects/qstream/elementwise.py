@@ -5,13 +5,13 @@ from typing import Any
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, var_operand_def
 
 from qdf.dialects import qint
-from qdf.dialects.attributes import INTEGER, TEXT, ValueAttr
+from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ValueAttr
 from qdf.dialects.op import require
-from qdf.dialects.qstream.engines import OneStreamOp, UnrollableOp
+from qdf.dialects.qstream.engines import OneStreamOp, UnrollableOp, fits
 from qdf.dialects.qstream.tracing import Pixel
 from qdf.dialects.types import StreamType, range_of
 from qdf.hardware.convolution import ARITHMETICS
-from qdf.hardware.integers import Array
+from qdf.hardware.integers import Array, Range
 from qdf.hardware.lookup import Lookup
 from qdf.hardware.memories import MEMORIES, bit_columns
 from qdf.hardware.multiplier import Multiplier
@@ -57,12 +57,33 @@ class ThresholdOp(RequantizingOp, qint.Thresholding):
 
 @irdl_op_definition
 class ScaleOp(RequantizingOp, qint.Scaling):
+    """With `room`, the load port brings its constants, which may be any of that many signed bits."""
+
     name = "qstream.scale"
     terms = var_operand_def(StreamType)
+    room = prop_def(INTEGERS, default_value=ValueAttr(()))
+
+    @property
+    def least_room(self) -> tuple[int, ...]:
+        """The signed bits of each term's multipliers, and then of the bias."""
+        return tuple(Range.of(table).signed_bits for table in (*self.multipliers.array, self.bias.array))
 
     @property
     def engine(self) -> UnrollableRequantizing:
-        return self.requantizing(self.unit(self.dsp_bits), *self.multipliers.array, self.bias.array)
+        unit = self.unit(self.dsp_bits)
+        if room := self.room.data:
+            unit = self.multipliers.data.derived((unit, room), lambda built=unit: self._loaded(built))
+        return self.requantizing(unit, *self.multipliers.array, self.bias.array)
+
+    def _loaded(self, unit: Multiplier) -> Multiplier:
+        (multipliers, bias), rounding = self.tables(), (unit.shift, unit.ties_to_even)
+        return Multiplier.of(
+            unit.sources, unit.result, multipliers, unit.drops, bias, *rounding, unit.dsp_bits, self.room.data
+        )
+
+    def verify_(self) -> None:
+        require(not self.room.data or fits(self.least_room, self.room.data), "the constants do not fit their room")
+        super().verify_()
 
 
 @irdl_op_definition

@@ -87,3 +87,8 @@ class UnrollableOp(ReloadableOp):
         require(not self.reloadable.data, "an unrolled layer's constants cannot be reloaded")
         require(all(side.lanes == side.channels for side in self.streams), "an unrolled layer takes whole pixels")
         require(self.levels.data >= TERNARY_LEVELS, f"an adder takes {TERNARY_LEVELS} levels of logic")
+
+
+def fits(needed: tuple[int, ...], room: tuple[int, ...]) -> bool:
+    """Both are the signed bits of each of an op's tables."""
+    return len(needed) == len(room) and all(bits <= most for bits, most in zip(needed, room, strict=True))

@@ -8,11 +8,11 @@ from xdsl.irdl import irdl_op_definition, operand_def, prop_def
 from qdf.dialects import qint
 from qdf.dialects.attributes import INTEGERS, TEXT, ValueAttr
 from qdf.dialects.op import require
-from qdf.dialects.qstream.engines import BufferingOp, UnrollableOp
+from qdf.dialects.qstream.engines import BufferingOp, UnrollableOp, fits
 from qdf.dialects.types import StreamType, range_of, shape_of
 from qdf.dialects.windowed import Windowed
 from qdf.hardware.convolution import ARITHMETICS, WEIGHT_MEMORIES, Convolver
-from qdf.hardware.integers import Array
+from qdf.hardware.integers import Array, Range
 from qdf.hardware.matvec import WeightMemory
 from qdf.hardware.pooling import Pooler
 from qdf.hardware.sliding import Sliding
@@ -50,11 +50,20 @@ class SlidingOp(BufferingOp, Windowed):
 
 
 class ContractingOp(SlidingOp, UnrollableOp, qint.IntegerConvolution):
+    room = prop_def(INTEGERS, default_value=ValueAttr(()))
+
+    @property
+    def least_room(self) -> tuple[int, ...]:
+        """The signed bits of the weights."""
+        return (self.weights.data.range.signed_bits,)
+
     def convolver(self, kind: type[Convolving], memory: WeightMemory, **more: Any) -> Convolving:
         weights, fold, reloadable = self.weights.data, (self.taps.data, self.depth.data), bool(self.reloadable.data)
         values = weights.range.whole_word if reloadable else weights.range
+        values = Range.of_word(*room, signed=True) if (room := self.room.data) else values
+        bipolar = weights.bipolar and not room
         style = self.arithmetic.data, memory, reloadable, self.dsp_bits
-        return kind(*self.streams, self.window.data, self.groups, *fold, values, weights.bipolar, *style, **more)
+        return kind(*self.streams, self.window.data, self.groups, *fold, values, bipolar, *style, **more)
 
     @property
     def engine(self) -> Convolver:
@@ -64,6 +73,7 @@ class ContractingOp(SlidingOp, UnrollableOp, qint.IntegerConvolution):
         return super().settings(engine) | {"arithmetic": engine.arithmetic}
 
     def verify_(self) -> None:
+        require(not self.room.data or fits(self.least_room, self.room.data), "the weights do not fit their room")
         require(self.arithmetic.data in (*ARITHMETICS, UNROLLED), 'arithmetic is "lut", "dsp" or "unrolled"')
         super().verify_()
         if self.is_unrolled:

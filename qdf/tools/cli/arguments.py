@@ -29,7 +29,7 @@ def add_design(command: ArgumentParser) -> None:
         help="how far weights that do not fit may go (default: dram)",
     )
     command.add_argument(
-        "--reloadable", action="store_true", default=None, help="load all weights and thresholds through a port"
+        "--reloadable", action="store_true", default=None, help="load weights, thresholds and scales through a port"
     )
     command.add_argument(
         "--port", dest="ports", action="append", metavar="NAME=ELEMENTS", help="fix the width of a port"

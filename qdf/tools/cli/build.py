@@ -19,7 +19,10 @@ def configure(command: ArgumentParser) -> None:
     command.add_argument("--name", help="the prefix of every module, memory file and IP (default: qdf)")
     command.add_argument("--folding", metavar="FILE.toml", help="pin layers' choices, as in a build's folding.toml")
     command.add_argument(
-        "--same-as", type=Path, metavar="DIR", help="build retrained weights for the hardware of that reloadable design"
+        "--same-as",
+        type=Path,
+        metavar="DIR",
+        help="build retrained weights for that reloadable design, with its options",
     )
     command.add_argument(
         "--from-finn", type=Path, metavar="CONFIG.json", help="take the board, clock and rate from a FINN configuration"
@@ -35,7 +38,7 @@ def configure(command: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     import qdf
     from qdf.tools.cli.progress import progress_bar
-    from qdf.tools.summary import build_summary, host_warnings
+    from qdf.tools.summary import build_summary, host_warnings, reloading_warnings
 
     settings = settings_of(arguments)
     if arguments.from_finn:
@@ -43,7 +46,7 @@ def execute(arguments: Namespace) -> None:
     with progress_bar("building") as progress:
         entry = {"start": arguments.start, "same_as": arguments.same_as}
         report = qdf.compile(arguments.model, progress=progress, **entry, **settings).write(arguments.output).report
-    for warning in host_warnings(report):
+    for warning in host_warnings(report) + reloading_warnings(report):
         print(f"warning: {warning}", file=sys.stderr)
     print(build_summary(arguments.output, report))
 

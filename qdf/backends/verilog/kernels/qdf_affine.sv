@@ -22,6 +22,7 @@ module qdf_affine #(
     parameter logic [ENTRY_BITS-1:0] ONES = '0,  // the bits set in every entry, which TABLE leaves at 0 to save LUTs
     parameter STYLE = "logic",
     parameter string TABLE = "",
+    parameter int FIRST_WORD = -1,  // unless negative, where the table starts in a load
     parameter int SHIFT = 4,  // see qdf_round
     parameter bit TIES_TO_EVEN = 1,
     parameter int OUT_BITS = 8,
@@ -32,6 +33,7 @@ module qdf_affine #(
 ) (
     input  wire                      clk,
     input  wire                      rst,
+    input  wire [              96:0] load,
     input  wire [      IN_WIDTH-1:0] in_data,
     input  wire [             N-1:0] in_valid,
     output wire [             N-1:0] in_ready,
@@ -64,8 +66,10 @@ module qdf_affine #(
   wire [(BEATS_PER_ROW > 1 ? $clog2(BEATS_PER_ROW) : 1)-1:0] unused_beat;
   wire row_ends;
   qdf_cycle #(.COUNT(BEATS_PER_ROW)) beats (.clk, .rst, .next(en && &in_valid), .index(unused_beat), .last(row_ends));
-  qdf_cyclic_rom #(.DEPTH(ROWS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE)) rom (
-      .clk, .rst, .load('0), .en, .next(&in_valid && row_ends), .data(stored)
+  qdf_cyclic_rom #(
+      .DEPTH(ROWS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE), .FIRST_WORD(FIRST_WORD)
+  ) rom (
+      .clk, .rst, .load, .en, .next(&in_valid && row_ends), .data(stored)
   );
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane

@@ -12,7 +12,7 @@ from qdf.dialects import qint
 from qdf.dialects.attributes import ArrayAttr, ValueAttr
 from qdf.dialects.core import GraphOp, TensorOp
 from qdf.dialects.types import WIDEST, range_of, shape_of
-from qdf.hardware.integers import Array, Range
+from qdf.hardware.integers import Range
 from qdf.hardware.multiplier import shortened
 from qdf.passes.streamline.quantizers import LINE_BITS
 from qdf.passes.widen_ranges import limits_of, widen
@@ -61,23 +61,8 @@ def fit(steps: Sequence[TensorOp], slots: Sequence[Slot]) -> None:
         if isinstance(op, qint.ScaleOp) and len(slot.drops) == len(op.terms):
             move_point(op, slot.shift, slot.drops)
         if room.covers(own) and limit.covers(room):
-            if isinstance(op, qint.ThresholdOp):
-                _add_steps(op, own.lo - room.lo, room.hi - own.hi)
             widen(op, room)
         widen(op, op.proven_range())
-
-
-def _add_steps(op: qint.ThresholdOp, below: int, above: int) -> None:
-    """Thresholds that every operand reaches, and ones that none does."""
-    table, falling = np.broadcast_arrays(op.thresholds.array.astype(np.int64), op.falling.array[..., None])
-    source = range_of(op.source)
-    always, never = min(table.min(), source.lo), max(table.max(), source.hi + 1)
-
-    def padded(first: int, last: int) -> Array:
-        return np.pad(table, ((0, 0), (0, 0), (first, last)), constant_values=(always, never))
-
-    if below or above:
-        op.thresholds = ArrayAttr.get(np.where(falling[..., :1], padded(above, below), padded(below, above)))
 
 
 def _is_line(op: qint.ScaleOp) -> bool:

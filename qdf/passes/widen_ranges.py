@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from qdf.dialects import qint
+from qdf.dialects.attributes import ArrayAttr
 from qdf.dialects.core import GraphOp, TensorOp, graph_of
 from qdf.dialects.op import users
 from qdf.dialects.types import WIDEST, IntType, range_of, type_of
-from qdf.hardware.integers import Range
+from qdf.hardware.integers import Array, Range
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class WidenRangesPass(ModulePass):
                 widen(step, _for_any_weights(step))
             elif isinstance(step, qint.ScaleOp):
                 widen(step, _within(_for_wider_terms(step, limits[step]), limits[step]))
+            elif isinstance(step, qint.ThresholdOp):
+                widen(step, _within(_for_free(range_of(step.result)), limits[step]))
             else:
                 widen(step, step.proven_range())
 
@@ -35,7 +39,10 @@ def integer_steps(graph: GraphOp) -> list[TensorOp]:
 
 
 def widen(op: TensorOp, values: Range) -> None:
-    values = values.including(range_of(op.result).lo).including(range_of(op.result).hi)
+    own = range_of(op.result)
+    values = values.including(own.lo).including(own.hi)
+    if isinstance(op, qint.ThresholdOp):
+        _add_steps(op, own.lo - values.lo, values.hi - own.hi)
     Rewriter.replace_value_with_new_type(op.result, type_of(op.result).with_range(values))
 
 
@@ -52,6 +59,19 @@ def limits_of(op: TensorOp) -> Range:
     return limits
 
 
+def _add_steps(op: qint.ThresholdOp, below: int, above: int) -> None:
+    """Thresholds that every operand reaches, and ones that none does."""
+    table, falling = np.broadcast_arrays(op.thresholds.array.astype(np.int64), op.falling.array[..., None])
+    source = range_of(op.source)
+    always, never = min(table.min(), source.lo), max(table.max(), source.hi + 1)
+
+    def padded(first: int, last: int) -> Array:
+        return np.pad(table, ((0, 0), (0, 0), (first, last)), constant_values=(always, never))
+
+    if below or above:
+        op.thresholds = ArrayAttr.get(np.where(falling[..., :1], padded(above, below), padded(below, above)))
+
+
 def _within(values: Range, limits: Range) -> Range:
     return Range(max(values.lo, limits.lo), min(values.hi, limits.hi))
 
@@ -61,6 +81,12 @@ def _for_wider_terms(op: qint.ScaleOp, limits: Range) -> Range:
     own = range_of(op.result)
     only_adds = limits == WIDEST and not op.ties_to_even.data
     return op.unit().unclamped if only_adds else Range.of_word(own.bits, own.signed)
+
+
+def _for_free(steps: Range) -> Range:
+    """The whole word, if the search is no deeper for it. Ternary values have cheaper products, so they stay."""
+    fills = steps.bits > 2 and (steps.hi - steps.lo).bit_length() == steps.bits
+    return Range.of_word(steps.bits, steps.signed) if fills else steps
 
 
 def _for_any_weights(op: qint.ConvOp) -> Range:

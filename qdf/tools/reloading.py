@@ -1,5 +1,6 @@
 """Builds hardware with room for retrained weights, and retrained weights for such hardware."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -97,7 +98,7 @@ def _renamed(pins: Pins, graph: GraphOp, built: Folder) -> Pins:
     return replace(pins, layers=dict(zip(layers, pins.layers.values(), strict=True)))
 
 
-def _require_alike(new: list[tuple[str, object]], old: list[object], built: Folder) -> None:
+def _require_alike(new: Sequence[tuple[str, object]], old: Sequence[object], built: Folder) -> None:
     """`new` has each one's layer with it."""
     for (layer, kind), old_kind in zip(new, old, strict=False):
         if kind != old_kind:

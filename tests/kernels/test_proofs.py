@@ -50,6 +50,7 @@ module bench (input wire clk, reset, input wire [3:0] pick, input wire [{inputs 
   logic started = 0;
   always_ff @(posedge clk) started <= 1;
   wire rst = reset || !started;
+  wire [96:0] load = 0;
   wire [{inputs * narrow - 1}:0] in_data;
   wire [{pairs * wide - 1}:0] out_data;
   wire [{inputs - 1}:0] in_valid, in_ready;

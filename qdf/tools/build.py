@@ -67,8 +67,8 @@ def compile_model(
         require_same_hardware(files, folder.Folder(same_as))
     facts = report(graph_of(reached.get("legal", module)), design, options, files)
     facts |= {"available": find_part(options.part).resources.rounded(), "streams": streams_of(design)}
-    files |= deployment.emit(design, options, facts, files)
     if hardware:
         facts["weights"]["built_in"] = built_in(design)
         files |= hardware.files()
-    return facts, files | {folder.REPORT: folder.to_json(facts), PAGE: page(facts)}
+    files |= {folder.REPORT: folder.to_json(facts), PAGE: page(facts)}
+    return facts, files | deployment.emit(design, options, facts, files)

@@ -21,13 +21,14 @@ from qdf.hardware.folding import ANY_RATE, Infeasible, fold, least_budget, overf
 from qdf.hardware.parts import find_part
 from qdf.hardware.plumbing import framing
 from qdf.hardware.resources import Resources
-from qdf.hardware.spilling import REACHES, USABLE_BANDWIDTH, dram_cycles, spills
+from qdf.hardware.spilling import REACHES, dram_cycles, spills
 from qdf.hardware.unrolling import UnrolledMatrix
 from qdf.options import DEFAULT_PART, MOST_LEVELS
 from qdf.passes.floorplan import FloorplanPass, dies_of
 from qdf.passes.fold.latency import Deadline, Trial, smallest
 from qdf.passes.fold.pins import Pins
 from qdf.passes.fold.problem import Choice, Problem
+from qdf.passes.fold.refusal import Cause, NoRate
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streams import remove
 from qdf.passes.sweep_weights import SweepWeightsPass
@@ -35,10 +36,6 @@ from qdf.passes.sweep_weights import SweepWeightsPass
 ATTEMPTS = 6
 FRAGMENTS = 0.06
 """The share of the part to give up each time that the engines cannot be shared out among its dies."""
-
-
-class _NoRate(QdfError):
-    pass
 
 
 class _Solution(NamedTuple):
@@ -79,7 +76,7 @@ class FoldPass(ModulePass):
             *_, cycles, price = smallest(partial(self._trial, ctx, op, pins), cycles, deadline)
         try:
             self._fold(ctx, op, pins, cycles, price)
-        except _NoRate:
+        except NoRate:
             if cycles is not None or self.budget:
                 raise
             self._fold(ctx, op, pins, ANY_RATE, price)  # the smallest design may take the shell's room too
@@ -170,34 +167,11 @@ class FoldPass(ModulePass):
     def _refusal(
         self, problem: Problem, usable: Budget, asked: int | None, reached: int | None, limit: Infeasible
     ) -> QdfError:
-        freer = {
-            "a larger --budget": self.budget,
-            f"--weights {REACHES[-1]}": self.weights != REACHES[-1],
-            "other pins": any(choice.pin for choice in problem.choices),
-            "a larger --part": True,
-        }
-        way_out = " or ".join(advice for advice, applies in freer.items() if applies)
-        if limit.engine is not None:
-            choice = problem.choices[limit.engine]
-            cause = f"is more than {choice.name} can take, {choice.limit}"
-            way_out = "other pins" if choice.pin else "a faster clock"
-        elif limit.kind in ("dies", "dram"):
-            cause = (
-                "overfills a die"
-                if limit.kind == "dies"
-                else f"needs over {USABLE_BANDWIDTH:.0%} of the DRAM's bandwidth"
-            )
-        else:
-            amount = getattr(usable.total, limit.kind)
-            cause = f"needs {amount + limit.excess:,.0f} {limit.kind.upper()} of the {amount:,.0f} that are usable"
+        freer = {"a larger --budget": self.budget, f"--weights {REACHES[-1]}": self.weights != REACHES[-1]}
+        cause = Cause.of(limit, problem, usable, [advice for advice, applies in freer.items() if applies])
         if reached is None:
-            return _NoRate(f"the model does not fit {self.part} at any rate: it {cause}", f"choose {way_out}")
-        fps, most = self.fps or self.clock_mhz * 1e6 / (asked or 1), _rounded_down(self.clock_mhz * 1e6 / reached)
-        return QdfError(
-            f"{self.part} cannot reach {fps:,.10g} frames/s at {self.clock_mhz:g} MHz; "
-            f"it reaches {most:,.10g}, and going faster {cause}",
-            f"use --fps {most:.10g} or less, or {way_out}",
-        )
+            return cause.at_any_rate(self.part)
+        return cause.past(self.part, self.clock_mhz, self.fps or self.clock_mhz * 1e6 / (asked or 1), reached)
 
 
 def finishing(part: str, budget: str | None, video: float | None, logic_levels: int) -> list[ModulePass]:
@@ -215,7 +189,3 @@ def _underestimate(forms: list[Engine]) -> Resources:
 def _resources(module: ModuleOp) -> Resources:
     outputs = framing(port.stream for port in ports_of(graph_of(module)) if not port.is_input)
     return sum((op.engine.resources for op in module.walk() if isinstance(op, qstream.EngineOp)), outputs)
-
-
-def _rounded_down(rate: float) -> float:
-    return int(rate) if rate >= 100 else int(rate * 1e4) / 1e4

@@ -20,7 +20,7 @@ from qdf.hardware.memories import MemoryStyle, cheaper_style, rom
 from qdf.hardware.multiplier import Multiplier
 from qdf.hardware.resources import Resources
 from qdf.hardware.thresholder import Thresholder
-from qdf.tools.yosys import synthesize
+from qdf.tools.yosys import synthesize_all
 
 Case = tuple[Resources, Kernel]
 TERNARY = Range(-1, 1)
@@ -109,13 +109,12 @@ CASES: dict[str, Callable[[], Case]] = {
 
 def main(words: list[str]) -> None:
     print("| Kernel | LUT | DSP | BRAM18 | Area | Estimate | Error | Levels |\n|" + " --- |" * 8)
-    for name, case in CASES.items():
-        if not words or any(word in name for word in words):
-            estimate, kernel = case()
-            synthesis = synthesize(kernel)
-            got = synthesis.resources
-            counts = " | ".join(f"{count:,.0f}" for count in (got.lut, got.dsp, got.bram18, got.area, estimate.area))
-            print(f"| {name} | {counts} | {estimate.area / got.area - 1:+.0%} | {synthesis.logic_levels} |", flush=True)
+    cases = {name: case() for name, case in CASES.items() if not words or any(word in name for word in words)}
+    results = synthesize_all([kernel for _, kernel in cases.values()])
+    for (name, (estimate, _)), synthesis in zip(cases.items(), results, strict=True):
+        got = synthesis.resources
+        counts = " | ".join(f"{count:,.0f}" for count in (got.lut, got.dsp, got.bram18, got.area, estimate.area))
+        print(f"| {name} | {counts} | {estimate.area / got.area - 1:+.0%} | {synthesis.logic_levels} |")
 
 
 if __name__ == "__main__":

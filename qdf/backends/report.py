@@ -7,12 +7,17 @@ import numpy as np
 
 from qdf.backends.folder import FORMAT_VERSION
 from qdf.backends.host_report import host_layers
+from qdf.backends.tables import in_order_of_use
+from qdf.backends.verilog.matvec import weight_image
 from qdf.backends.verilog.weights import weights_report
 from qdf.dialects import qnn, qstream
 from qdf.dialects.core import GraphOp, ReshapeOp
 from qdf.dialects.op import layer_of, users
 from qdf.dialects.ports import Port, ports_of
+from qdf.hardware.convolution import Convolver
 from qdf.hardware.engine import Engine
+from qdf.hardware.matvec import MatVec
+from qdf.hardware.memories import bit_columns, rom
 from qdf.hardware.parts import find_part
 from qdf.hardware.plumbing import framing
 from qdf.hardware.resources import Resources
@@ -73,8 +78,21 @@ def _layer(op: qstream.EngineOp, engine: Engine, partition: int) -> dict[str, An
         "macs": op.macs,
         "mac_lanes": engine.mac_lanes,
         "cycles": engine.cycles,
-        "resources": engine.resources.rounded(),
+        "resources": (engine.resources - _zero_columns(op, engine)).rounded(),
     }
+
+
+def _zero_columns(op: qstream.EngineOp, engine: Engine) -> Resources:
+    """What dead channels save in a ROM of LUTs. Folding counts every column, since its forms do not see the weights."""
+    if not (
+        isinstance(op, qstream.ConvOp) and isinstance(engine, Convolver) and isinstance(unit := engine.unit, MatVec)
+    ):
+        return Resources()
+    if unit.memory != "logic" or unit.loads_weights:
+        return Resources()
+    image = weight_image(unit, in_order_of_use(op.weights.array, engine))
+    columns = np.array(bit_columns(np.bitwise_or.reduce(image.rows), image.bits))
+    return rom(len(image.rows), columns.size, "logic") - rom(len(image.rows), int(columns.sum()), "logic")
 
 
 def _dies(layers: list[dict[str, Any]], count: int) -> list[dict[str, Any]]:

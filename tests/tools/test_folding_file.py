@@ -1,9 +1,11 @@
 """--folding and --budget."""
 
+import numpy as np
 import pytest
 from flows import build
 from networks import Network
 
+import qdf
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
@@ -84,3 +86,14 @@ def test_a_refusal_names_what_holds_the_design_back(built):
         built(budget="lut=50", weights="bitstream")
     with pytest.raises(QdfError, match="b is pinned to dram, which --weights uram rules out"):
         built('layers.b.conv.memory = "dram"', weights="uram")
+
+
+def test_the_estimate_leaves_out_the_rom_columns_of_dead_channels(tmp_path):
+    def lut_ram(dead):
+        net, weights = Network(), np.random.default_rng(0).integers(-7, 8, (64, 16)) * (np.arange(16) >= dead)
+        output = net.Gemm(net.quant(net.input(1, 16), 1, 4), net.quant(weights * 1.0, 1, 4), transB=1, name="fc")
+        (tmp_path / "pins.toml").write_text('layers.fc.conv = { lanes_in = 16, lanes_out = 1, memory = "logic" }')
+        report = qdf.compile(net.model(output), fps=1000, folding=tmp_path / "pins.toml").report
+        return report["resources"]["lutram"]
+
+    assert lut_ram(dead=0) - lut_ram(dead=4) == 4 * 4  # a column of 64 rows is one LUT

@@ -23,10 +23,11 @@ from qdf.frontends.inputs import Inputs
 from qdf.options import Options
 from qdf.passes.fold import FoldPass
 from qdf.passes.pipeline import LEGALIZE, LOWER, STREAMLINE, run_passes
+from qdf.passes.prune import PruneChannelsPass
 from qdf.passes.rewriting import PatternPass
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streamline.demand import feeds_quantizer
-from qdf.tools.check_design import check_constants, check_design
+from qdf.tools.check_design import check_constants, check_design, check_pruned
 from qdf.tools.check_stages import check_stages
 from qdf.tools.verify import verify
 
@@ -102,8 +103,9 @@ def check_every_stage(case):
         with unless_a_table_fills_the_part(lowered):
             design = run_passes([FoldPass(fps_of(budget), part=PART), SizeBuffersPass()], lowered)
         assert max(engine.cycles for engine in engines_of(design)) <= budget
-        check_design(trace, graph_of(design), arguments)
-        check_constants(graph_of(integer), graph_of(design))
+        pruned = graph_of(run_passes([PruneChannelsPass()], integer))
+        check_design(check_pruned(trace, pruned, arguments), graph_of(design), arguments)
+        check_constants(pruned, graph_of(design))
 
 
 def build_at_its_rate(case, folder, backend):

@@ -22,6 +22,7 @@ from qdf.passes.narrow_ranges import NarrowRangesPass
 from qdf.passes.parallelize import ParallelizePass
 from qdf.passes.partition import PartitionPass
 from qdf.passes.pin_layouts import PinLayoutsPass
+from qdf.passes.prune import PruneChannelsPass
 from qdf.passes.streamline import StreamlinePass
 from qdf.passes.widen_ranges import WidenRangesPass
 
@@ -29,7 +30,9 @@ Pass = TypeVar("Pass", bound=ModulePass)
 
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
 STREAMLINE = [StreamlinePass(), NarrowRangesPass()]
-LOWER = [ChooseRequantizersPass(), PartitionPass(), LowerPass()]
+SPECIALIZE = [PruneChannelsPass(), ChooseRequantizersPass()]
+"""What holds for these very constants, and not for retrained ones."""
+LOWER = [*SPECIALIZE, PartitionPass(), LowerPass()]
 
 
 def ending(options: Options) -> list[ModulePass]:
@@ -48,10 +51,10 @@ def folding(options: Options) -> list[ModulePass]:
     """From the integer IR to a design with all its choices made."""
     partition = PartitionPass(*_without_host(options))
     if options.io == "parallel":
-        return [ChooseRequantizersPass(), partition, _configured(ParallelizePass, options)]
+        return [*SPECIALIZE, partition, _configured(ParallelizePass, options)]
     fold = _configured(FoldPass, options)
     return [
-        WidenRangesPass() if options.reloadable else ChooseRequantizersPass(),
+        *([WidenRangesPass()] if options.reloadable else SPECIALIZE),
         partition,
         GroupPixelsPass(options.ports, options.folding),
         LowerPass(),

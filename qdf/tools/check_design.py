@@ -1,7 +1,7 @@
 """Checks a design against the integer IR: on frames, and constant by constant."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 import numpy as np
@@ -22,14 +22,31 @@ COMPUTES = (
 )  # fmt: skip
 
 
+def check_pruned(integer: Trace, pruned: GraphOp, arguments: Sequence[Array]) -> Trace:
+    """Returns the run without the dead channels."""
+    return _compared(integer, Trace(pruned, arguments, COMPUTES), _has_channels_of)
+
+
 def check_design(integer: Trace, design: GraphOp, arguments: Sequence[Array]) -> None:
-    trace = Trace(design, arguments, COMPUTES)
+    _compared(integer, Trace(design, arguments, COMPUTES), _holds_the_same)
+
+
+def _compared(integer: Trace, trace: Trace, agree: Callable[[Array, Array], bool]) -> Trace:
     for layer, results in trace.layers.items():
-        if not all(any(_holds_the_same(got, want) for want in integer.layers[layer]) for got in results):
+        if not all(any(agree(got, want) for want in integer.layers[layer]) for got in results):
             raise Difference("the design", layer)
     for index, (got, want) in enumerate(zip(trace.outputs, integer.outputs, strict=True)):
         if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(got, want, strict=True)):
-            raise Difference("the design", output_place(design, index))
+            raise Difference("the design", output_place(trace.graph, index))
+    return trace
+
+
+def _has_channels_of(got: Array, want: Array) -> bool:
+    """Some of them, in their order."""
+    left = iter(np.moveaxis(want, -1, 0))
+    return np.array_equal(got, want) or all(
+        any(np.array_equal(channel, other) for other in left) for channel in np.moveaxis(got, -1, 0)
+    )
 
 
 def _holds_the_same(got: Array, want: Array) -> bool:

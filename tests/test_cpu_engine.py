@@ -26,7 +26,7 @@ def small_blocks(monkeypatch):
     for module, name, size in (
         (words, "ROW_ELEMENTS", 12),
         (words, "BLOCK_ELEMENTS", 50),
-        (windows, "BLOCK_ELEMENTS", 1),
+        (windows, "BLOCK_BYTES", 1),
     ):
         monkeypatch.setattr(module, name, size)
     monkeypatch.setattr(windows, "LEAST_BLOCK_PIXELS", 7)

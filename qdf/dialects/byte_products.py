@@ -20,7 +20,7 @@ def fit(values: Range, weights: Constant) -> bool:
     return values.hi - values.lo <= 255 and BYTE.covers(weights.range) and weights.array[0].size < 2**15
 
 
-def convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int) -> Array:
+def convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int, kind: Any) -> Array:
     """The images count from `values.lo`, so that they are unsigned."""
     # Without VNNI, x86 adds two products with signed weights in 16 bits, and saturates. Unsigned weights are slower.
     signed = 2 * (values.hi - values.lo) * weights.range.magnitude < 2**15
@@ -30,8 +30,10 @@ def convolve(images: Array, values: Range, window: Window, weights: Constant, fi
         sums[...] = session.run(None, {"x": patches.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
 
     unsigned = images.astype(np.uint8) - np.uint8(values.lo % 256)
-    sums = weigh_windows(unsigned, window, fill - values.lo, len(weights.array), np.int32, multiply)
-    return sums + (values.lo * np.add(*weights.row_sums)).astype(np.int32) if values.lo else sums
+    sums = weigh_windows(unsigned, window, fill - values.lo, len(weights.array), kind, multiply)
+    if values.lo:  # the sums may have wrapped around in their word, and this wraps them back
+        sums += (values.lo * np.add(*weights.row_sums)).astype(kind)
+    return sums
 
 
 def _session(weights: Array, signed: bool) -> Any:

@@ -40,8 +40,8 @@ class IntegerConvolution(Padded, Convolution):
         values, weights = range_of(self.operands[0]).including(0), self.weights.data
         plain = self.groups == 1 and shape_of(self.result)[-1] == len(weights.array)
         if plain and self.macs >= byte_products.LEAST_MACS and byte_products.fit(values, weights):
-            sums = byte_products.convolve(operands[0], values, self.window.data, weights, self.fill.data)
-            return sums.astype(word(range_of(self.result)), copy=False)
+            kind = word(range_of(self.result))
+            return byte_products.convolve(operands[0], values, self.window.data, weights, self.fill.data, kind)
         negative, positive = weights.row_sums
         largest = int((positive - negative).max(initial=1)) * (range_of(self.operands[0]).magnitude or 1)
         # BLAS is far faster than integer matmul, and exact while every partial sum fits the mantissa.

@@ -8,9 +8,9 @@ import numpy as np
 
 from qdf.hardware.integers import Array, Range
 
-ROW_ELEMENTS = 2**12
+ROW_ELEMENTS = 2**13
 """NumPy pays for each row, so pixels are put side by side in rows of up to this many elements."""
-BLOCK_ELEMENTS = 2**15
+BLOCK_ELEMENTS = 2**16
 MOST_COMPARISONS = 63
 """Up to this many thresholds, comparing with each beats a binary search, whose reads are scattered."""
 

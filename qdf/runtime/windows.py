@@ -1,7 +1,6 @@
 """Takes a convolution's windows a block at a time."""
 
 from collections.abc import Callable
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ import numpy as np
 from qdf.hardware.integers import Array
 from qdf.hardware.window import Window
 
-BLOCK_ELEMENTS = 2**17
-"""A convolution gathers about this many elements of its windows at a time, which stay in the cache."""
+BLOCK_BYTES = 2**19
+"""A convolution gathers about this many bytes of its windows at a time, which stay in the cache."""
 LEAST_BLOCK_PIXELS = 256
 """BLAS rearranges the weights for each block, so a block is worth it only with this many windows."""
 
@@ -22,7 +21,7 @@ def weigh_windows(
     patches = window.patches(images.reshape(-1, *images.shape[-3:]), fill)
     count, rows, columns = patches.shape[:3]
     sums = np.empty((count, rows, columns, outputs), kind)
-    height = max(BLOCK_ELEMENTS // prod(patches.shape[3:]), LEAST_BLOCK_PIXELS) // columns or 1
+    height = max(BLOCK_BYTES // patches[0, 0, 0].nbytes, LEAST_BLOCK_PIXELS) // columns or 1
     together = height // rows or 1
     for image in range(0, count, together):
         for row in range(0, rows, height):

@@ -28,7 +28,7 @@ class Case:
         # Fine and coarse noise, on a grid that meets ties, and two frames that saturate.
         frames = net.rng.normal(size=(4, *shape[1:]))
         frames = np.stack([frames[0], np.round(frames[1] * 8) / 8, np.sign(frames[2]) * 9, frames[3] * 0 - 9])
-        model, slowness = net.model(*dict.fromkeys([net.output, side])), net.pick(1, 0.7, 0.5, 0.3, 0.1, 0)
+        model, slowness = net.model(*dict.fromkeys([net.output, side])), net.pick(1, 0.7, 0.5, 0.3, 0.1, 0, -1, -2)
         return Case(model, {"x": frames.astype("f4")}, seed, choices, slowness, net.host_ops)
 
 

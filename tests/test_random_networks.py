@@ -21,14 +21,13 @@ from qdf.errors import QdfError
 from qdf.frontends.importer import import_model
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
-from qdf.passes.fold import FoldPass
+from qdf.passes.fold.refusal import Refusal
 from qdf.passes.pipeline import LEGALIZE, LOWER, STREAMLINE, run_passes
-from qdf.passes.prune import PruneChannelsPass
 from qdf.passes.rewriting import PatternPass
-from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streamline.demand import feeds_quantizer
-from qdf.tools.check_design import check_constants, check_design, check_pruned
+from qdf.tools.check_design import Ancestry, check_constants, check_design
 from qdf.tools.check_stages import check_stages
+from qdf.tools.stages import advance
 from qdf.tools.verify import verify
 
 PART = "xcu250"
@@ -64,9 +63,19 @@ def engines_of(module):
 
 
 def budget_of(engines, slowness):
-    """Cycles per frame."""
+    """Cycles per frame. Each unit of slowness below 0 halves those of a pixel in each cycle."""
     fastest, slowest = max(engine.least_cycles for engine in engines), max(engine.cycles for engine in engines)
-    return int(fastest * (slowest / fastest) ** slowness)
+    return int(fastest * (slowest / fastest) ** slowness) if slowness >= 0 else max(fastest >> -slowness, 1)
+
+
+def at_most(attempt, budget, engines):
+    """The budget and the attempt's result. Past a pixel in each cycle, it may have to take the rate of the refusal."""
+    try:
+        return budget, attempt(budget)
+    except Refusal as refusal:
+        if not budget < (refusal.reached or 0) <= max(engine.least_cycles for engine in engines):
+            raise
+        return refusal.reached, attempt(refusal.reached)
 
 
 def fps_of(budget):
@@ -99,22 +108,32 @@ def check_every_stage(case):
         assert len(graph_of(lowered).devices) <= 1
         assert not any(isinstance(op, qnn.ConvOp) and feeds_quantizer(op.result) for op in graph_of(integer).steps)
     if engines := engines_of(lowered):
-        budget = budget_of(engines, case.slowness)
+
+        def design_for(budget):
+            return advance(integer, Options(PART, fps_of(budget)), "integer", "design")["design"]
+
         with unless_a_table_fills_the_part(lowered):
-            design = run_passes([FoldPass(fps_of(budget), part=PART), SizeBuffersPass()], lowered)
+            budget, design = at_most(design_for, budget_of(engines, case.slowness), engines)
         assert max(engine.cycles for engine in engines_of(design)) <= budget
-        pruned = graph_of(run_passes([PruneChannelsPass()], integer))
-        check_design(check_pruned(trace, pruned, arguments), graph_of(design), arguments)
-        check_constants(pruned, graph_of(design))
+        check_design(
+            trace,
+            ancestry := Ancestry(integer, True, max(engine.cycles for engine in engines_of(design))),
+            graph_of(design),
+            arguments,
+        )
+        check_constants(ancestry, graph_of(design))
 
 
 def build_at_its_rate(case, folder, backend):
     onnx.save(case.model, folder / "model.onnx")
     lowered = run_passes(LEGALIZE + STREAMLINE + LOWER, import_model(case.model))
     assume(engines := engines_of(lowered))
-    options = Options(PART, fps_of(budget_of(engines, case.slowness)), backend=backend)
+
+    def built(budget):
+        return build(folder / "model.onnx", folder / "design", Inputs(), Options(PART, fps_of(budget), backend=backend))
+
     with unless_a_table_fills_the_part(lowered):
-        return folder / "design", build(folder / "model.onnx", folder / "design", Inputs(), options)
+        return folder / "design", at_most(built, budget_of(engines, case.slowness), engines)[1]
 
 
 @campaign(60)

@@ -128,9 +128,9 @@ def _port(port: Port, model: GraphOp) -> dict[str, Any]:
 def _meaning(port: Port, model: GraphOp) -> qnn.DequantizeOp | None:
     """The op that gives a port's integers their real values. An input's was absorbed, so that is in the legal model."""
     value = port.outside
-    if isinstance(value.owner, ReshapeOp):  # several pixels in a beat
+    while isinstance(value.owner, ReshapeOp):  # several pixels in a beat
         value = value.owner.source
-    elif not port.is_input and isinstance(reader := users(value)[0], ReshapeOp):
+    while not port.is_input and isinstance(reader := users(value)[0], ReshapeOp):
         value = reader.result
     if isinstance(source := value.owner, qnn.Quantizer):
         quantizers = (op for op in model.steps if isinstance(op, qnn.Quantizer) and op.location == source.location)

@@ -7,7 +7,8 @@ from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
 from qdf.dialects.core import DeviceOp, GraphOp, MoveOp, ReshapeOp, TensorOp, TransposeOp
-from qdf.dialects.types import stream_of
+from qdf.dialects.op import users
+from qdf.dialects.types import shape_of, stream_of
 from qdf.errors import QdfError
 from qdf.hardware.integers import ceil_div
 from qdf.hardware.stream import Stream
@@ -26,6 +27,16 @@ class Port:
     @property
     def stream(self) -> Stream:
         return stream_of(self.inside)
+
+    @property
+    def pixel(self) -> int:
+        """The channels of one pixel, where the host groups a row's pixels."""
+        reshape = self.outside.owner if self.is_input else next(iter(users(self.outside)), None)
+        if isinstance(reshape, ReshapeOp):
+            shape = shape_of(reshape.source if self.is_input else reshape.result)
+            if shape[:-2] == self.stream.shape[:-2] and shape and self.stream.channels % shape[-1] == 0:
+                return shape[-1]
+        return self.stream.channels
 
     @property
     def bytes(self) -> int:

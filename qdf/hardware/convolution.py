@@ -7,6 +7,8 @@ from itertools import product
 from math import prod
 from typing import Literal, Self, TypeVar
 
+import numpy as np
+
 from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.engine import RING, Handshake
 from qdf.hardware.integers import Range, ceil_div
@@ -98,7 +100,7 @@ class Convolver(Sliding):
         for form in self.forms(budget):
             first = first or form
             yield form
-        if first and self.matrix and self.weight_count <= MOST_WEIGHTS:
+        if first and self.matrix and np.count_nonzero(self.matrix.weights.array) <= MOST_WEIGHTS:
             form = self.unrolled()
             # Its whole pixels would only slow the search down, unless it stands a chance.
             if form.cycles <= budget and form.resources.area < 2 * first.resources.area:

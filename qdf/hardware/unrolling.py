@@ -17,7 +17,7 @@ from qdf.hardware.resources import Resources
 
 UNROLLED = "unrolled"
 MOST_WEIGHTS = 2**17
-"""The search for shared sums would take minutes on a larger layer, so only a pin unrolls one."""
+"""Zeros apart. The search for shared sums would take minutes on a larger layer, so only a pin unrolls one."""
 
 
 class Weights(Protocol):

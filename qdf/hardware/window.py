@@ -1,6 +1,6 @@
 """The geometry of a sliding window over images that are stored as [..., height, width, channels]."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -42,6 +42,11 @@ class Window:
     @property
     def spans(self) -> Shape:
         return tuple((taps - 1) * dilation + 1 for taps, dilation in zip(self.kernel, self.dilations, strict=True))
+
+    def along(self, axis: int) -> "Window":
+        """What it does along one axis, leaving the other as it is."""
+        pairs = zip(astuple(self), astuple(Window()), strict=True)
+        return Window(*((plain[0], own[1]) if axis else (own[0], plain[1]) for own, plain in pairs))
 
     def outputs(self, image: Shape) -> Shape:
         """How many positions the window takes along each axis."""

@@ -23,7 +23,7 @@ from qdf.hardware.resources import Resources
 from qdf.options import DEFAULT_PART, MOST_LEVELS
 from qdf.passes.fold.latency import Deadline
 from qdf.passes.fold.pins import Pins
-from qdf.passes.group_pixels import GroupPixelsPass
+from qdf.passes.pixels.ports import GroupPortsPass
 
 HOPELESS = 2
 """A guess of this many times the room is refused without a search."""
@@ -56,7 +56,7 @@ class ParallelizePass(ModulePass):
             if (guess := _guess(device)).lut > HOPELESS * room.lut:
                 raise self._too_large(guess, room)
             whole = tuple(f"{port.name}={prod(port.stream.shape)}" for port in ports_of(graph))
-            GroupPixelsPass(whole).apply(ctx, op)
+            GroupPortsPass(whole).apply(ctx, op)
             circuit = _enclosed(device, self.logic_levels)
             self._choose_haste(circuit, Pins.read(self.folding).by_op(graph).get(circuit, {}).get("haste"), room)
 

@@ -12,7 +12,7 @@ from qdf.options import Options
 from qdf.passes.choose_requantizers import ChooseRequantizersPass
 from qdf.passes.fold import FoldPass
 from qdf.passes.fold import finishing as finishing_streams
-from qdf.passes.group_pixels import GroupPixelsPass
+from qdf.passes.fold.pins import Pins
 from qdf.passes.keep_tail import KeepTailPass
 from qdf.passes.legalize.channels_last import ChannelsLastPass
 from qdf.passes.legalize.weights import LegalizeWeightsPass
@@ -22,6 +22,8 @@ from qdf.passes.narrow_ranges import NarrowRangesPass
 from qdf.passes.parallelize import ParallelizePass
 from qdf.passes.partition import PartitionPass
 from qdf.passes.pin_layouts import PinLayoutsPass
+from qdf.passes.pixels import GroupPixelsPass
+from qdf.passes.pixels.ports import GroupPortsPass
 from qdf.passes.prune import PruneChannelsPass
 from qdf.passes.streamline import StreamlinePass
 from qdf.passes.widen_ranges import WidenRangesPass
@@ -47,8 +49,14 @@ def _without_host(options: Options) -> tuple[bool, bool]:
     return options.video is not None, options.tail == "device"
 
 
-def folding(options: Options) -> list[ModulePass]:
-    """From the integer IR to a design with all its choices made."""
+def pace(options: Options) -> int | None:
+    """The cycles in a frame, for which pixels are grouped. Zeros among the weights need them to be built in."""
+    streams = options.io == "stream" and not options.reloadable
+    return Pins.read(options.folding).cycles(options.fps, options.clock_mhz) if streams else None
+
+
+def folding(options: Options, cycles: int | None) -> list[ModulePass]:
+    """From the integer IR to a design with all its choices made, and its pixels grouped for so many cycles."""
     partition = PartitionPass(*_without_host(options))
     if options.io == "parallel":
         return [*SPECIALIZE, partition, _configured(ParallelizePass, options)]
@@ -56,7 +64,8 @@ def folding(options: Options) -> list[ModulePass]:
     return [
         *([WidenRangesPass()] if options.reloadable else SPECIALIZE),
         partition,
-        GroupPixelsPass(options.ports, options.folding),
+        GroupPixelsPass(cycles),
+        GroupPortsPass(options.ports, options.folding, cycles),
         LowerPass(),
         fold,
     ]
@@ -72,7 +81,7 @@ def _configured(kind: type[Pass], options: Options) -> Pass:
 
 
 def pipeline(options: Options) -> list[ModulePass]:
-    return [*ending(options), *LEGALIZE, *STREAMLINE, *folding(options), *finishing(options)]
+    return [*ending(options), *LEGALIZE, *STREAMLINE, *folding(options, pace(options)), *finishing(options)]
 
 
 def run_passes(passes: Iterable[ModulePass], module: ModuleOp) -> ModuleOp:

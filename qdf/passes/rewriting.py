@@ -55,10 +55,14 @@ class PatternPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         added = [pattern for plugin in plugins.installed() for pattern in plugin.patterns.get(self.name, ())]
         for patterns in self.GROUPS:
-            pattern = _KeepLayer([*patterns, *added])
-            listener = PatternRewriterListener(operation_insertion_handler=[pattern.stamp])
-            PatternRewriteWalker(pattern, listener=listener).rewrite_module(op)
+            rewrite(op, [*patterns, *added])
             cse(op)
+
+
+def rewrite(module: ModuleOp, patterns: Sequence[RewritePattern]) -> None:
+    pattern = _KeepLayer(patterns)
+    listener = PatternRewriterListener(operation_insertion_handler=[pattern.stamp])
+    PatternRewriteWalker(pattern, listener=listener).rewrite_module(module)
 
 
 def emit(rewriter: PatternRewriter, op: TensorOp) -> SSAValue:

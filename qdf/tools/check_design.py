@@ -5,14 +5,18 @@ from collections.abc import Callable, Sequence
 from typing import get_args
 
 import numpy as np
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
 from qdf.dialects import qint
-from qdf.dialects.core import GraphOp
+from qdf.dialects.core import GraphOp, graph_of
 from qdf.dialects.op import Op, layer_of
 from qdf.dialects.types import range_of, shape_of
 from qdf.hardware.integers import Array
 from qdf.passes.fit_slots import move_point
+from qdf.passes.pipeline import run_passes
+from qdf.passes.pixels import GroupPixelsPass
+from qdf.passes.prune import PruneChannelsPass
 from qdf.passes.widen_ranges import limits_of
 from qdf.tools.check_stages import Difference, Trace, output_place
 
@@ -22,23 +26,30 @@ COMPUTES = (
 )  # fmt: skip
 
 
-def check_pruned(integer: Trace, pruned: GraphOp, arguments: Sequence[Array]) -> Trace:
-    """Returns the run without the dead channels."""
-    return _compared(integer, Trace(pruned, arguments, COMPUTES), _has_channels_of)
+class Ancestry:
+    """The integer IR, and what a build made of its constants: first without dead channels, then with pixels grouped."""
+
+    def __init__(self, integer: ModuleOp, prunes: bool, cycles: int | None) -> None:
+        pruned = run_passes([PruneChannelsPass()] * prunes, integer)
+        self.pruned, self.grouped = graph_of(pruned), graph_of(run_passes([GroupPixelsPass(cycles)], pruned))
 
 
-def check_design(integer: Trace, design: GraphOp, arguments: Sequence[Array]) -> None:
-    _compared(integer, Trace(design, arguments, COMPUTES), _holds_the_same)
-
-
-def _compared(integer: Trace, trace: Trace, agree: Callable[[Array, Array], bool]) -> Trace:
-    for layer, results in trace.layers.items():
-        if not all(any(agree(got, want) for want in integer.layers[layer]) for got in results):
-            raise Difference("the design", layer)
-    for index, (got, want) in enumerate(zip(trace.outputs, integer.outputs, strict=True)):
+def check_design(integer: Trace, ancestry: Ancestry, design: GraphOp, arguments: Sequence[Array]) -> None:
+    pruned, grouped, built = (
+        Trace(graph, arguments, COMPUTES) for graph in (ancestry.pruned, ancestry.grouped, design)
+    )
+    _require_among(pruned, integer, _has_channels_of)
+    _require_among(pruned, grouped, _holds_the_same)
+    _require_among(built, grouped, _holds_the_same)
+    for index, (got, want) in enumerate(zip(built.outputs, integer.outputs, strict=True)):
         if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(got, want, strict=True)):
-            raise Difference("the design", output_place(trace.graph, index))
-    return trace
+            raise Difference("the design", output_place(design, index))
+
+
+def _require_among(trace: Trace, other: Trace, agree: Callable[[Array, Array], bool]) -> None:
+    for layer, results in trace.layers.items():
+        if not all(any(agree(got, want) for want in other.layers[layer]) for got in results):
+            raise Difference("the design", layer)
 
 
 def _has_channels_of(got: Array, want: Array) -> bool:
@@ -56,10 +67,10 @@ def _holds_the_same(got: Array, want: Array) -> bool:
     return np.array_equal(got, want)
 
 
-def check_constants(integer: GraphOp, design: GraphOp) -> None:
+def check_constants(ancestry: Ancestry, design: GraphOp) -> None:
     """A few frames do not reach every weight and threshold, so the design's are compared with the integer IR's."""
     by_layer: dict[str, list[Op]] = defaultdict(list)
-    for op in integer.steps:
+    for op in ancestry.grouped.steps:
         by_layer[layer_of(op)].append(op)
     for op in (op for device in design.devices for op in device.walk() if isinstance(op, COMPUTES)):
         if not (_is_identity(op) or any(_computes_the_same(op, twin) for twin in by_layer[layer_of(op)])):

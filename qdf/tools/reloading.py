@@ -63,7 +63,7 @@ def fold_alike(integer: ModuleOp, hardware: Hardware, built: Folder) -> ModuleOp
                 raise other_hardware(layer_of(op), built, "its constants need more bits")
             op.room = ValueAttr(room)
         renamed.write_text(_renamed(pins, graph_of(lowered), built).text(), "utf-8")
-        return run_passes(folding(replace(options, folding=str(renamed)))[-1:], lowered)
+        return run_passes(folding(replace(options, folding=str(renamed)), None)[-1:], lowered)
 
 
 def built_in(design: GraphOp) -> list[str]:
@@ -73,7 +73,7 @@ def built_in(design: GraphOp) -> list[str]:
 
 
 def _after_widening(options: Options) -> list[ModulePass]:
-    return [step for step in folding(options) if not isinstance(step, WidenRangesPass)]
+    return [step for step in folding(options, None) if not isinstance(step, WidenRangesPass)]
 
 
 def _is_built_in(op: qstream.EngineOp) -> bool:

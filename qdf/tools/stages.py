@@ -1,15 +1,16 @@
 """The places at which IR may enter or leave the pipeline."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
 from qdf.dialects.core import graph_of
 from qdf.errors import QdfError
 from qdf.options import Options
-from qdf.passes.pipeline import LEGALIZE, STREAMLINE, ending, finishing, folding, run_passes
+from qdf.passes.pipeline import LEGALIZE, STREAMLINE, ending, finishing, run_passes
+from qdf.tools.top_rate import fold_or_refuse
 
 Stage = Literal["imported", "model", "legal", "integer", "folded", "design"]
 Progress = Callable[[int, int], None]
@@ -20,15 +21,15 @@ def silent(done: int, total: int) -> None:
     pass
 
 
-def stages(options: Options) -> dict[Stage, list[ModulePass]]:
-    """Each with the passes that lead to it from the one before."""
+def stages(options: Options) -> dict[Stage, Callable[[ModuleOp], ModuleOp]]:
+    """Each with what leads to it from the one before."""
     return {
-        "imported": [],
-        "model": ending(options),
-        "legal": LEGALIZE,
-        "integer": STREAMLINE,
-        "folded": folding(options),
-        "design": finishing(options),
+        "imported": partial(run_passes, []),
+        "model": partial(run_passes, ending(options)),
+        "legal": partial(run_passes, LEGALIZE),
+        "integer": partial(run_passes, STREAMLINE),
+        "folded": partial(fold_or_refuse, options=options),
+        "design": partial(run_passes, finishing(options)),
     }
 
 
@@ -36,8 +37,8 @@ def advance(
     module: ModuleOp, options: Options, start: Stage, stop: Stage, progress: Progress = silent
 ) -> dict[Stage, ModuleOp]:
     """The IR at each stage from `start`, which the module is at, to `stop`."""
-    passes = stages(options)
-    order: list[Stage] = list(passes)
+    steps = stages(options)
+    order: list[Stage] = list(steps)
     if start not in order or stop not in order[order.index(start) :]:
         raise QdfError(f'no passes lead from "{start}" to "{stop}"', f"the stages are {', '.join(order)}")
     if start in ("folded", "design") and not graph_of(module).devices:
@@ -45,6 +46,6 @@ def advance(
     reached: dict[Stage, ModuleOp] = {start: module}
     route = order[order.index(start) + 1 : order.index(stop) + 1]
     for done, stage in enumerate(route, 1):
-        reached[stage] = module = run_passes(passes[stage], module)
+        reached[stage] = module = steps[stage](module)
         progress(done, len(route))
     return reached

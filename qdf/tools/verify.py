@@ -11,11 +11,11 @@ from qdf.backends.folder import DESIGN, MODEL, Folder
 from qdf.dialects.core import DeviceOp, GraphOp, graph_of
 from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.op import Op, layer_of
+from qdf.dialects.qstream import parallel_op, timetable
 from qdf.hardware.integers import Array
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
-from qdf.passes.prune import PruneChannelsPass
 from qdf.passes.verify_buffers import verify_buffers
-from qdf.tools.check_design import check_constants, check_design, check_pruned
+from qdf.tools.check_design import Ancestry, check_constants, check_design
 from qdf.tools.check_files import check_files, options_of
 from qdf.tools.check_stages import Difference, check_stages, random_frames
 from qdf.tools.hardware_record import RECORD
@@ -29,14 +29,15 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
     model, design, options = folder.module(MODEL), graph_of(folder.module(DESIGN)), options_of(folder)
     legal = run_passes(LEGALIZE, model)
     integer = run_passes(STREAMLINE, legal)
-    pruned = graph_of(integer if RECORD in folder.owned() else run_passes([PruneChannelsPass()], integer))
+    cycles = None if parallel_op(design) else max(timetable(device)[0].period for device in design.devices)
+    ancestry = Ancestry(integer, RECORD not in folder.owned(), cycles)
     inputs = random_frames(graph_of(model), frames) if arrays is None else to_frames(design, arrays)
     inputs = [values.astype(float) for values in inputs]
     for index in range(len(inputs[0])):
         frame = [values[index : index + 1] for values in inputs]
         trace = check_stages(graph_of(model), graph_of(legal), graph_of(integer), frame)
-        check_design(check_pruned(trace, pruned, frame), design, frame)
-    check_constants(pruned, design)
+        check_design(trace, ancestry, design, frame)
+    check_constants(ancestry, design)
     verify_buffers(design)
     check_files(folder, design, options)
     yield f"the legalized IR, the integer IR and the CPU engine agree with the model on {len(inputs[0])} frames"

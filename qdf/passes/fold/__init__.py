@@ -28,7 +28,7 @@ from qdf.passes.floorplan import FloorplanPass, dies_of
 from qdf.passes.fold.latency import Deadline, Trial, smallest
 from qdf.passes.fold.pins import Pins
 from qdf.passes.fold.problem import Choice, Problem
-from qdf.passes.fold.refusal import Cause, NoRate
+from qdf.passes.fold.refusal import Cause, Refusal
 from qdf.passes.size_buffers import SizeBuffersPass
 from qdf.passes.streams import remove
 from qdf.passes.sweep_weights import SweepWeightsPass
@@ -69,14 +69,14 @@ class FoldPass(ModulePass):
         if self.weights not in REACHES:
             raise QdfError(f'weights cannot go to "{self.weights}"', f"the places are {', '.join(REACHES)}")
         pins = Pins.read(self.folding)
-        cycles = int(min(self.clock_mhz * 1e6 / self.fps, ANY_RATE)) if self.fps else pins.cycles_per_frame
+        cycles = pins.cycles(self.fps, self.clock_mhz)
         price = 0.0
         if self.latency_ns is not None and graph_of(op).devices:
             deadline = Deadline(self.latency_ns, self.clock_mhz)
             *_, cycles, price = smallest(partial(self._trial, ctx, op, pins), cycles, deadline)
         try:
             self._fold(ctx, op, pins, cycles, price)
-        except NoRate:
+        except Refusal:
             if cycles is not None or self.budget:
                 raise
             self._fold(ctx, op, pins, ANY_RATE, price)  # the smallest design may take the shell's room too

@@ -16,6 +16,7 @@ from qdf.dialects.op import layer_of
 from qdf.dialects.ports import ports_of
 from qdf.errors import QdfError
 from qdf.hardware.engine import Engine
+from qdf.hardware.folding import ANY_RATE
 
 FORMAT_VERSION = 1
 Pin = dict[str, Any]
@@ -63,6 +64,10 @@ class Pins:
             layers.setdefault(layer, {})[kind] = choices(op, op.engine)
         cycles = max(qstream.timetable(device)[0].period for device in graph.devices)
         return Pins(cycles, {port.name: port.stream.lanes for port in ports_of(graph)}, layers)
+
+    def cycles(self, fps: float | None, clock_mhz: float) -> int | None:
+        """The most that a frame may take."""
+        return int(min(clock_mhz * 1e6 / fps, ANY_RATE)) if fps else self.cycles_per_frame
 
     @property
     def widths(self) -> list[str]:

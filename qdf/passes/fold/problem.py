@@ -33,6 +33,8 @@ class Choice:
     engine: Engine
     pin: Pin = field(default_factory=dict)
     dies: Sequence[Resources] = ()
+    pixel: int = 1
+    """A port's lanes divide so many channels, or are a multiple of them."""
 
     @property
     def least_cycles(self) -> int:
@@ -51,6 +53,8 @@ class Choice:
 
     def foldings(self, budget: int) -> Iterator[Engine]:
         for form in self._pinned_forms(budget) if self.pin else self.engine.foldings(budget):
+            if form.source.lanes % self.pixel and self.pixel % form.source.lanes:
+                continue
             if len(self.dies) < 2 or not all(overflow(form.resources, die) for die in self.dies):
                 yield form
 
@@ -98,16 +102,17 @@ class Problem:
         self.choices: list[Choice] = []
         self.links: list[Link] = []
         self._writers: dict[SSAValue, int] = {}
-        names = {(port.inside, port.is_input): port.name for port in ports_of(graph)}
+        ports = {(port.inside, port.is_input): port for port in ports_of(graph)}
 
         def port(place: SSAValue | Use, value: SSAValue) -> Choice:
-            name, stream = names[value, place is value], stream_of(value)
+            name, stream = (found := ports[value, place is value]).name, stream_of(value)
             if name in widths and stream.channels % widths[name]:
                 raise QdfError(
                     f"{name} cannot have {widths[name]} elements in a beat",
                     f"use a divisor of its {stream.channels} channels, or whole pixels that divide its {stream.pixels}",
                 )
-            return Choice(place, name, Reshaping(stream, stream), {"elements": widths[name]} if name in widths else {})
+            pin = {"elements": widths[name]} if name in widths else {}
+            return Choice(place, name, Reshaping(stream, stream), pin, pixel=found.pixel)
 
         for device in graph.devices:
             for argument in device.block.args:

@@ -9,8 +9,10 @@ from qdf.hardware.spilling import USABLE_BANDWIDTH
 from qdf.passes.fold.problem import Problem
 
 
-class NoRate(QdfError):
-    """Not even the smallest design fits."""
+class Refusal(QdfError):
+    cause: "Cause"
+    reached: int | None = None
+    """The fewest cycles per frame at which the design fits, if it does at all."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,18 @@ class Cause:
         pins = ["other pins"] * any(choice.pin for choice in problem.choices)
         return Cause(what, " or ".join([*freer, *pins, "a larger --part"]))
 
-    def at_any_rate(self, part: str) -> NoRate:
-        return NoRate(f"the model does not fit {part} at any rate: it {self.what}", f"choose {self.way_out}")
+    def at_any_rate(self, part: str) -> Refusal:
+        refusal = Refusal(f"the model does not fit {part} at any rate: it {self.what}", f"choose {self.way_out}")
+        refusal.cause = self
+        return refusal
 
-    def past(self, part: str, clock_mhz: float, fps: float, reached: int) -> QdfError:
+    def past(self, part: str, clock_mhz: float, fps: float, reached: int) -> Refusal:
         rate = clock_mhz * 1e6 / reached
         most = int(rate) if rate >= 100 else int(rate * 1e4) / 1e4
-        return QdfError(
+        refusal = Refusal(
             f"{part} cannot reach {fps:,.10g} frames/s at {clock_mhz:g} MHz; "
             f"it reaches {most:,.10g}, and going faster {self.what}",
             f"use --fps {most:.10g} or less, or {self.way_out}",
         )
+        refusal.cause, refusal.reached = self, reached
+        return refusal

@@ -14,22 +14,33 @@ from qdf.dialects.types import shape_of, type_of
 from qdf.hardware.stream import Stream
 from qdf.hardware.window import Shape
 from qdf.passes.fold.pins import Pins
+from qdf.passes.pixels.views import MergeViews, group_sizes
+from qdf.passes.rewriting import rewrite
 
 
 @dataclass(frozen=True)
-class GroupPixelsPass(ModulePass):
-    name = "qdf-group-pixels"
+class GroupPortsPass(ModulePass):
+    name = "qdf-group-ports"
 
     ports: tuple[str, ...] = ()
     folding: str | None = None
+    cycles: int | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = graph_of(op)
         widths = widths_asked(graph, [*Pins.read(self.folding).widths, *self.ports], video=False)
-        for port in ports_of(graph):
-            pixels, spare = divmod(widths.get(port.name, 0), port.stream.channels)
-            if pixels > 1 and not spare and port.stream.pixels % pixels == 0:
+        sizes = {port: self._size(port.stream, widths.get(port.name, 0)) for port in ports_of(graph)}
+        for port, pixels in sizes.items():
+            if pixels > 1:
                 _group(graph.devices[port.partition], port, _grouped(port.stream, pixels))
+        if max(sizes.values(), default=1) > 1:
+            rewrite(op, [MergeViews()])
+
+    def _size(self, stream: Stream, asked: int) -> int:
+        """The pixels that were asked for, or else as many as the rate needs."""
+        needed = next(group_sizes(stream.shape, self.cycles or stream.pixels), 1)
+        pixels, spare = divmod(asked, stream.channels)
+        return pixels if pixels > 1 and not spare and stream.pixels % pixels == 0 and needed % pixels else needed
 
 
 def _grouped(stream: Stream, pixels: int) -> Shape:

@@ -47,8 +47,6 @@ class Choice:
             return f"with {', '.join(f'{key} = {value}' for key, value in self.pin.items())}"
         if not any(True for _ in self.foldings(self.least_cycles)):
             return "within one die"
-        if self.least_cycles == max(self.engine.source.pixels, self.engine.result.pixels):
-            return "at one pixel per cycle"
         return f"at {self.least_cycles:,} cycles per frame in its widest form"
 
     def foldings(self, budget: int) -> Iterator[Engine]:

@@ -76,6 +76,11 @@ class IntegerPooling(Padded, Pooling):
 class Requantizer(TensorOp):
     TAKES_NARROW: ClassVar[bool] = True
 
+    @property
+    def width(self) -> int:
+        """The pixels in a line."""
+        return prod(shape_of(self.result)[-2:-1])
+
     def rows(self, values: Array) -> Array:
         """Frames as [frames, pixels, channels], which tables broadcast against."""
         return values.reshape(len(values), -1, values.shape[-1])
@@ -119,7 +124,7 @@ class Thresholding(Requantizer):
     def unit(self) -> Thresholder:
         ranges = range_of(self.operands[0]), range_of(self.result)
         key = ranges, shape_of(self.result), self.falling
-        return self.thresholds.data.derived(key, lambda: Thresholder.of(*ranges, *self.tables()))
+        return self.thresholds.data.derived(key, lambda: Thresholder.of(*ranges, *self.tables(), width=self.width))
 
     def verify_(self) -> None:
         table, result = self.thresholds.array, range_of(self.result)
@@ -187,7 +192,7 @@ class Scaling(Requantizer):
 
         def work_out() -> Multiplier:
             multipliers, bias = self.tables()
-            return Multiplier.of(*ranges, multipliers, self.drops.data, bias, *rounding, dsp_bits)
+            return Multiplier.of(*ranges, multipliers, self.drops.data, bias, *rounding, dsp_bits, width=self.width)
 
         key = ranges, rounding, shape_of(self.result), self.drops, self.bias, dsp_bits
         return self.multipliers.data.derived(key, work_out)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qdf.hardware.adders import Logic, counter
+from qdf.hardware.borders import Borders, row_counter, stored
 from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Array, Range, ceil_div
 from qdf.hardware.memories import MemoryStyle, bit_columns, loaded_rom, rom, varying_columns
@@ -37,6 +38,7 @@ class Multiplier:
     dsp_bits: int
     room: tuple[int, ...] = ()
     """If the load port brings the table, the signed bits of each term's multipliers, and then of the bias."""
+    borders: Borders | None = None
     lanes: int = 1
 
     @staticmethod
@@ -50,10 +52,13 @@ class Multiplier:
         ties_to_even: bool,
         dsp_bits: int = DSP_WIDE_BITS,
         room: tuple[int, ...] = (),
+        width: int = 1,
     ) -> "Multiplier":
-        """`multipliers` is indexed by [term, pixel, channel], and `bias` by [pixel, channel]."""
+        """`multipliers` is indexed by [term, pixel, channel], and `bias` by [pixel, channel]. A line has `width`."""
         channels = bias.shape[1]
         multipliers, bias, hold = shortened(multipliers, bias)
+        borders = Borders.of(ceil_div(width, hold or 1), bias, *multipliers)
+        multipliers, bias = stored(multipliers, borders, 1), stored(bias, borders)
         extremes = [np.array([-1, 1], object) << bits - 1 for bits in room]
         *factors, lo = extremes or [*multipliers.astype(object), bias.astype(object)]
         hi = lo
@@ -68,7 +73,13 @@ class Multiplier:
         return Multiplier(
             sources, result, drops, shift, ties_to_even and shift > 0, total, steps,
             len(bias), channels, hold, len(columns), len(columns) if room else varying_columns(columns), dsp_bits, room,
+            borders,
         )  # fmt: skip
+
+    def stored(self, multipliers: Array, bias: Array) -> tuple[Array, Array]:
+        """The rows of the tables that it holds."""
+        multipliers, bias, _ = shortened(multipliers, bias)
+        return stored(multipliers, self.borders, 1), stored(bias, self.borders)
 
     @property
     def rows(self) -> int:
@@ -103,7 +114,8 @@ class Multiplier:
         rest = Logic(lut=ties + clamps, ff=self.latency * (self.total.bits + operands / 4) / 2)
         lane = sum((step.logic for step in self.steps), rest)
         dsps = Resources(dsp=self.lanes * sum(step.kind == Kind.DSP for step in self.steps))
-        control = counter(self.rows) + counter(self.beats_per_row) + Logic(lut=1 + len(self.sources), ff=self.latency)
+        control = row_counter(self.rows, self.borders) + counter(self.beats_per_row)
+        control += Logic(lut=1 + len(self.sources), ff=self.latency)
         return (lane * self.lanes + control).resources + self._table(self.memory) + dsps
 
     def _table(self, style: MemoryStyle) -> Resources:

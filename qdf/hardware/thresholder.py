@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qdf.hardware.adders import Logic, carry_bits, counter
+from qdf.hardware.adders import Logic, carry_bits
+from qdf.hardware.borders import Borders, row_counter, stored
 from qdf.hardware.integers import Array, Range, ceil_div, index_bits
 from qdf.hardware.memories import MemoryStyle, bit_columns, is_uniform, loaded_rom, rom, varying_columns
 from qdf.hardware.resources import Resources
@@ -23,17 +24,20 @@ class Thresholder:
     """Whether all elements have the same thresholds."""
     columns: tuple[int, ...]
     """For each level of the search, the columns of bits in its table that are not constant."""
+    borders: Borders | None = None
     lanes: int = 1
     reloadable: bool = False
 
     @staticmethod
-    def of(source: Range, result: Range, thresholds: Array, falling: Array) -> "Thresholder":
-        """`thresholds` ascend, and are indexed by [pixel, channel, step]."""
+    def of(source: Range, result: Range, thresholds: Array, falling: Array, width: int = 1) -> "Thresholder":
+        """`thresholds` ascend, and are indexed by [pixel, channel, step]. A line of the image has `width` pixels."""
+        uniform = is_uniform(thresholds) and is_uniform(falling)
+        borders = None if uniform else Borders.of(width, thresholds, falling)
+        thresholds, falling = stored(thresholds, borders), stored(falling, borders)
         span, (pixels, channels, _) = Range.of(thresholds), thresholds.shape
         columns = [varying_columns(bit_columns(table, span.bits)) for table in search_tables(thresholds, falling)]
         columns[0] += not is_uniform(falling)
-        uniform = is_uniform(thresholds) and is_uniform(falling)
-        return Thresholder(source, result, span, pixels, channels, uniform, tuple(columns))
+        return Thresholder(source, result, span, pixels, channels, uniform, tuple(columns), borders)
 
     def for_any_thresholds(self) -> "Thresholder":
         """The form whose tables the load port brings."""
@@ -57,7 +61,8 @@ class Thresholder:
         pairs = ceil_div(max(self.source.signed_bits, self.thresholds.signed_bits), 2)
         level = Logic(pairs + 1, carry_bits(pairs), 2 * (self.source.bits + index_bits(self.rows) + 2))
         offset = Logic(lut=self.result.bits / 2 if self.result.lo else 0)
-        logic = (level * self.levels + offset) * self.lanes + counter(self.rows) + Logic(lut=2, ff=self.latency)
+        control = row_counter(self.rows, self.borders) + Logic(lut=2, ff=self.latency)
+        logic = (level * self.levels + offset) * self.lanes + control
         tables = sum((self._table(k, self.memory(k)) for k in range(self.levels)), Resources())
         return logic.resources + tables * self.lanes
 

@@ -31,7 +31,15 @@ def affine(rng):
     return unit, affine_kernel(unit, multipliers, bias)
 
 
-@pytest.mark.parametrize("build", [matvec, threshold, affine])
+def borders(rng):
+    edges = np.r_[0, 1, [2] * 109, 3]
+    bias = rng.integers(-(2**30), 2**30, (4, 4, 8))[edges][:, edges].reshape(-1, 8)
+    multipliers = np.broadcast_to(rng.integers(2**16, size=8), (1, *bias.shape))
+    unit = Multiplier.of((signed(18),), signed(8), multipliers, (0,), bias, 26, False, width=len(edges))
+    return unit, affine_kernel(unit, multipliers, bias)
+
+
+@pytest.mark.parametrize("build", [matvec, threshold, affine, borders])
 def test_estimates_match_synthesis(build):
     unit, kernel = build(np.random.default_rng(0))
     synthesis = synthesize(kernel)

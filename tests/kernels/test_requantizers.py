@@ -24,29 +24,39 @@ def bench(kernel, unit, sources, inputs, outputs):
     return unit, Bench(kernel, streams, Beats(beats(outputs, 0), unit.result), beats(np.ones_like(outputs), 0))
 
 
-def threshold(source, result, pixels=1, channels=5, lanes=1, uniform=False, frames=FRAMES):
-    count = result.hi - result.lo
+def bordered(lines, columns):
+    """For each pixel, the one whose constants it has. Each axis is (places, first inside, last inside)."""
+    down, across = (
+        np.where((a <= np.arange(n)) & (np.arange(n) <= b), a, np.arange(n)) for n, a, b in (lines, columns)
+    )
+    return down[:, None] * len(across) + across
+
+
+def threshold(source, result, like=((0,),), channels=5, lanes=1, uniform=False, frames=FRAMES):
+    count, pixels = result.hi - result.lo, np.size(like)
     shape = (1, 1) if uniform else (pixels, channels)
     thresholds = np.sort(rng.integers(source.lo, source.hi + 2, (*shape, count)))
     if not uniform:
         thresholds[0, 0, 0], thresholds[0, -1, -1] = source.lo, source.hi + 1
-    thresholds = np.broadcast_to(thresholds, (pixels, channels, count))
-    falling = np.broadcast_to(rng.random(shape) < 0.5, (pixels, channels))
+    thresholds = np.broadcast_to(thresholds, (pixels, channels, count))[np.ravel(like)]
+    falling = np.broadcast_to(rng.random(shape) < 0.5, (pixels, channels))[np.ravel(like)]
     edges = np.take_along_axis(thresholds[None], rng.integers(count, size=(frames, pixels, channels, 1)), -1)[..., 0]
     x = np.clip(edges - rng.integers(2, size=edges.shape), source.lo, source.hi)
     x[0], x[1] = source.lo, source.hi
     reached = (x[..., None] >= thresholds).sum(-1)
     y = result.lo + np.where(falling, count - reached, reached)
-    unit = replace(Thresholder.of(source, result, thresholds, falling), lanes=lanes)
+    unit = replace(Thresholder.of(source, result, thresholds, falling, len(like[0])), lanes=lanes)
     return bench(threshold_kernel(unit, thresholds, falling), unit, [source], [x], y)
 
 
-def affine(terms, result, shift=0, bias=0, ties=False, pixels=1, channels=5, lanes=1):
+def affine(terms, result, shift=0, bias=0, ties=False, like=((0,),), channels=5, lanes=1):
     """A term is a source, a multiplier and a drop. A Range stands for a constant that differs by element."""
+
+    pixels = np.size(like)
 
     def table(value):
         shape = (pixels, channels)
-        return random_values(rng, value, shape) if isinstance(value, Range) else np.full(shape, value)
+        return random_values(rng, value, shape)[np.ravel(like)] if isinstance(value, Range) else np.full(shape, value)
 
     sources, factors, drops = zip(*terms, strict=True)
     multipliers, biases = np.array([table(m) for m in factors]), table(bias)
@@ -57,19 +67,21 @@ def affine(terms, result, shift=0, bias=0, ties=False, pixels=1, channels=5, lan
     y = v >> shift
     if ties and shift:
         y = np.where(v % 2**shift == 0, y & ~1, y)
-    unit = replace(Multiplier.of(sources, result, multipliers, drops, biases, shift, ties), lanes=lanes)
+    unit = replace(
+        Multiplier.of(sources, result, multipliers, drops, biases, shift, ties, width=len(like[0])), lanes=lanes
+    )
     return bench(affine_kernel(unit, multipliers, biases), unit, sources, inputs, np.clip(y, result.lo, result.hi))
 
 
 CASES = {
     "one threshold": threshold(unsigned(1), unsigned(1), channels=1),
     "ternary": threshold(Range(-300, 200), Range(-1, 1), lanes=3),
-    "five steps by pixel": threshold(unsigned(6), Range(3, 8), pixels=3, lanes=2),
+    "five steps by pixel": threshold(unsigned(6), Range(3, 8), like=[[0, 1, 2]], lanes=2),
     "shared": threshold(signed(12), signed(3), lanes=3, uniform=True),
     "deep": threshold(signed(24), Range(-127, 127), channels=20),
     "wide thresholds": threshold(signed(40), unsigned(2)),
     "requantize": affine([(signed(24), unsigned(22), 0)], signed(8), 32, signed(36)),
-    "ties": affine([(signed(8), signed(5), 0)], Range(-29, 37), 2, signed(4), ties=True, pixels=2, lanes=2),
+    "ties": affine([(signed(8), signed(5), 0)], Range(-29, 37), 2, signed(4), ties=True, like=[[0, 1]], lanes=2),
     "tie below the range": affine([(Range(4, 20), 1, 0)], Range(1, 5), 2, ties=True),
     "residual": affine([(signed(20), signed(34), 12), (unsigned(4), 2**27 + 12345, 0)], signed(24), 22, signed(24)),
     "residual of bytes": affine([(unsigned(8), unsigned(25), 3), (signed(13), signed(22), 5)], signed(32), bias=7),
@@ -80,6 +92,12 @@ CASES = {
     "relu": affine([(signed(9), 1, 0)], unsigned(8)),
     "constant": affine([(signed(4), 0, 0)], signed(6), bias=signed(5)),
     "widest": affine([(signed(36), signed(36), 10)], signed(63)),
+    "borders": affine([(signed(8), 3, 0)], signed(12), bias=signed(9), like=bordered((9, 2, 7), (8, 1, 6)), lanes=2),
+    "far borders": affine(
+        [(signed(8), 3, 0)], signed(12), bias=signed(9), like=bordered((6, 0, 4), (8, 0, 6)), lanes=5
+    ),
+    "near borders": threshold(signed(8), unsigned(2), like=bordered((7, 1, 6), (8, 2, 7)), channels=3, frames=4),
+    "ends of a line": threshold(signed(8), unsigned(2), like=bordered((1, 0, 0), (40, 3, 37)), channels=1, frames=4),
     "wide and unsigned": affine([(unsigned(27), unsigned(18), 0)], unsigned(45)),
 }
 
@@ -100,3 +118,8 @@ def test_values_rate_and_latency(traces, name):
 
 def test_an_exact_add_needs_no_dsp():
     assert CASES["add"][0].resources.dsp == 0
+
+
+def test_the_inside_of_an_image_is_stored_once():
+    names = "borders", "far borders", "near borders", "ends of a line"
+    assert [CASES[name][0].pixels for name in names] == [4 * 3, 2 * 2, 2 * 3, 6]

@@ -7,10 +7,11 @@ import numpy as np
 from qdf.backends.hls.kernel import Kernel, template
 from qdf.backends.hls.table import Table
 from qdf.backends.tables import by_beat
+from qdf.hardware.borders import stored
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.lookup import Lookup
 from qdf.hardware.matvec import MatVec
-from qdf.hardware.multiplier import Multiplier, shortened
+from qdf.hardware.multiplier import Multiplier
 from qdf.hardware.product import Product
 from qdf.hardware.recurrence import Recurrence
 from qdf.hardware.thresholder import Thresholder, search_tables
@@ -40,14 +41,20 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
         beats = np.repeat(table[:1, :1], unit.lanes, axis=1) if unit.uniform else by_beat(table, unit.lanes)
         return beats.swapaxes(1, 2).reshape(-1, unit.lanes)
 
+    thresholds, falling = stored(thresholds, unit.borders), stored(falling, unit.borders)
     levels = [Table(by_row(table), lanes_differ=True) for table in search_tables(thresholds, falling)]
     sizes = {"N": thresholds.shape[-1], "LOWEST": unit.result.lo}
-    return Kernel("threshold", "threshold", sizes, {"Levels": levels, "Falling": Table(by_row(falling[..., None]))})
+    types = {"Levels": levels, "Falling": Table(by_row(falling[..., None])), "Row": row_type(unit)}
+    return Kernel("threshold", "threshold", sizes, types)
+
+
+def row_type(unit: Thresholder | Multiplier) -> str:
+    return template("BorderRow", unit.borders.sizes(unit.rows)) if unit.borders else template("Counter", [unit.rows])
 
 
 def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
-    multipliers, bias, hold = shortened(multipliers, bias)
-    *factors, offsets = (Table(table if hold else by_beat(table, unit.lanes)) for table in (*multipliers, bias))
+    multipliers, bias = unit.stored(multipliers, bias)
+    *factors, offsets = (Table(table if unit.hold else by_beat(table, unit.lanes)) for table in (*multipliers, bias))
     products = (table.range.magnitude * source.magnitude for table, source in zip(factors, unit.sources, strict=True))
     sizes = {
         "LANES": unit.lanes,
@@ -58,9 +65,8 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         "LOW": unit.result.lo,
         "HIGH": unit.result.hi,
     }
-    return Kernel(
-        "affine", "affine", sizes, {"Multipliers": factors, "Bias": offsets, "Drops": template("Ints", unit.drops)}
-    )
+    types = {"Multipliers": factors, "Bias": offsets, "Drops": template("Ints", unit.drops), "Row": row_type(unit)}
+    return Kernel("affine", "affine", sizes, types)
 
 
 def product_kernel(engine: Product) -> Kernel:

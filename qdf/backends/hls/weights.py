@@ -1,6 +1,6 @@
 """Builds the kernels whose tables are not in the bitstream. They read the files that the Verilog backend lays out."""
 
-from qdf.backends.hls.arithmetic import matvec_sizes
+from qdf.backends.hls.arithmetic import matvec_sizes, row_type
 from qdf.backends.hls.kernel import Beat, Kernel, template
 from qdf.backends.hls.rings import window_kernel
 from qdf.backends.hls.table import Ram
@@ -42,5 +42,6 @@ def loaded_threshold_kernel(unit: Thresholder, count: int) -> Kernel:
         "Tables": template("List", [first, *later]),
         "Levels": template("List", [template("Slice", [first, 0, bits, int(signed)]), *later]),
         "Falling": template("Slice", [first, bits, 1, 0]),
+        "Row": row_type(unit),
     }
     return Kernel("threshold", "loaded_threshold", {"N": count, "LOWEST": unit.result.lo}, types, loads=True)

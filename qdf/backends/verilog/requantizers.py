@@ -7,9 +7,10 @@ import numpy as np
 from qdf.backends.tables import by_beat
 from qdf.backends.verilog.kernel import Image, Kernel, packed
 from qdf.errors import QdfError
+from qdf.hardware.borders import stored
 from qdf.hardware.integers import Array
 from qdf.hardware.memories import bit_columns
-from qdf.hardware.multiplier import Multiplier, entry_fields, shortened
+from qdf.hardware.multiplier import Multiplier, entry_fields
 from qdf.hardware.partial_products import plan
 from qdf.hardware.thresholder import Thresholder, search_tables
 
@@ -21,7 +22,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
         raise QdfError(
             f"cannot search {thresholds.shape[-1]} thresholds", help=f"quantize to {MOST_LEVELS} bits or less"
         )
-    images = {}
+    images, thresholds, falling = {}, stored(thresholds, unit.borders), stored(falling, unit.borders)
     for level, table in enumerate(search_tables(thresholds, falling)):
         columns = bit_columns(table, unit.thresholds.bits)
         if level == 0:
@@ -38,7 +39,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
         "N": thresholds.shape[-1],
         "THRESHOLD_BITS": unit.thresholds.bits,
         "THRESHOLD_SIGNED": int(unit.thresholds.signed),
-        "ROWS": unit.rows,
+        **_rows(unit),
         "SHARED": int(unit.uniform),
         "IN_BLOCKS": sum((unit.memory(level) == "block") << level for level in range(unit.levels)),
     }
@@ -48,7 +49,7 @@ def threshold_kernel(unit: Thresholder, thresholds: Array, falling: Array) -> Ke
 
 
 def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
-    multipliers, bias, _ = shortened(multipliers, bias)
+    multipliers, bias = unit.stored(multipliers, bias)
     products, start = plan(unit.sources, multipliers, unit.drops, bias, unit.total.bits, unit.dsp_bits, unit.room)
     fields = entry_fields(products, start, unit.total.bits if unit.room else 0)
     field_lsbs = [0, *accumulate(map(len, fields))]
@@ -71,7 +72,7 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
         "BITS": unit.total.bits,
         "SIGNED": int(unit.total.signed),
         "FRACTION_BITS": max(unit.drops),
-        "ROWS": unit.rows,
+        **_rows(unit),
         "BEATS_PER_ROW": unit.beats_per_row,
         "BIAS_BITS": len(fields[0]),
         "ENTRY_BITS": unit.entry_bits,
@@ -89,3 +90,8 @@ def affine_kernel(unit: Multiplier, multipliers: Array, bias: Array) -> Kernel:
     if unit.room:
         return Kernel("qdf_affine", parameters, loaded=[table])
     return Kernel("qdf_affine", parameters, {"TABLE": table}, loaded=[])
+
+
+def _rows(unit: Thresholder | Multiplier) -> dict[str, int | str]:
+    borders = {"BORDERS": packed([*unit.borders.sizes(unit.rows)], 32)} if unit.borders else {}
+    return {"ROWS": unit.rows, **borders}

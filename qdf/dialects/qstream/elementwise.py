@@ -78,7 +78,15 @@ class ScaleOp(RequantizingOp, qint.Scaling):
     def _loaded(self, unit: Multiplier) -> Multiplier:
         (multipliers, bias), rounding = self.tables(), (unit.shift, unit.ties_to_even)
         return Multiplier.of(
-            unit.sources, unit.result, multipliers, unit.drops, bias, *rounding, unit.dsp_bits, self.room.data
+            unit.sources,
+            unit.result,
+            multipliers,
+            unit.drops,
+            bias,
+            *rounding,
+            unit.dsp_bits,
+            self.room.data,
+            self.width,
         )
 
     def verify_(self) -> None:

@@ -9,6 +9,7 @@ from qdf.dialects.core import BroadcastOp, ReshapeOp, TakeOp, TransposeOp
 from qdf.dialects.op import users
 from qdf.dialects.types import WIDEST, integer, range_of, shape_of, type_of
 from qdf.hardware.integers import Array
+from qdf.hardware.window import PADDING
 from qdf.passes.constants import common_unit, in_units, is_per_channel
 from qdf.passes.legalize.layouts import Layout
 from qdf.passes.rewriting import emit
@@ -44,7 +45,13 @@ def bias_through(op: qnn.ConvOp | qnn.PoolOp, form: Form, fill: int, filled_sums
     rest = form.bias + form.scale * fill
     if np.allclose(rest, 0, rtol=0, atol=1e-12 * np.abs(form.bias).max()):
         return -filled_sums
-    return op.evaluate(np.broadcast_to(rest, form.shape)[None])[0] - filled_sums
+    sums = op.evaluate(np.broadcast_to(rest, form.shape)[None])[0]
+    if is_per_channel(rest):  # windows that see the same padding get the very same sum, whatever order BLAS took
+        for axis in (0, 1):
+            padded = op.window.data.sources(op.image, axis) == PADDING
+            _, firsts, kinds = np.unique(padded, axis=0, return_index=True, return_inverse=True)
+            sums = sums.take(firsts[kinds.ravel()], axis + 1)
+    return sums - filled_sums
 
 
 def channel_groups(form: Form) -> list[tuple[SSAValue, Array]]:

@@ -4,6 +4,7 @@
 // BEATS_PER_ROW beats.
 #pragma once
 
+#include "qdf_borders.hpp"
 #include "qdf_rom.hpp"
 #include "qdf_task.hpp"
 
@@ -34,15 +35,17 @@ void add_terms(List<Table, Later...>, Total* totals, int row, hls::stream<In>& i
 template <class C, class... Beats>
 void affine(hls::stream<Beats>&... streams) {
 #pragma HLS pipeline II=1 style=flp
-  static Nest<C::BEATS_PER_ROW, C::Bias::ROWS> loops;
-#pragma HLS reset variable=loops
+  static Counter<C::BEATS_PER_ROW> beat;
+  static typename C::Row row;
+#pragma HLS reset variable=beat
+#pragma HLS reset variable=row
 
   if (!ready(streams...)) return;
   Wide<C::BITS> totals[C::LANES];
 #pragma HLS array_partition variable=totals type=complete
-  for (int lane = 0; lane < C::LANES; lane++) totals[lane] = field<typename C::Bias>(loops.index(1), lane);
-  add_terms<C, 0>(typename C::Multipliers(), totals, loops.index(1), streams...);
-  loops.next();
+  for (int lane = 0; lane < C::LANES; lane++) totals[lane] = field<typename C::Bias>(row.index(), lane);
+  add_terms<C, 0>(typename C::Multipliers(), totals, row.index(), streams...);
+  if (beat.next()) row.next();
 }
 
 }  // namespace qdf_hls

@@ -3,6 +3,7 @@
 // It is a binary search with a table for each of its `Levels`, whose rows go by the beat and then by the bits found.
 #pragma once
 
+#include "qdf_borders.hpp"
 #include "qdf_rom.hpp"
 #include "qdf_views.hpp"
 #include "qdf_words.hpp"
@@ -20,7 +21,7 @@ int search(List<Level, Later...>, int found, int64_t x, bool falling, int lane) 
 template <class C, class In, class Out>
 void count_thresholds(hls::stream<In>& in, hls::stream<Out>& out) {
 #pragma HLS inline
-  static Counter<C::Falling::ROWS> row;
+  static typename C::Row row;
 #pragma HLS reset variable=row
 
   if (!ready(in, out)) return;

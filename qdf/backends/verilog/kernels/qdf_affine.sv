@@ -16,6 +16,7 @@ module qdf_affine #(
     parameter bit SIGNED = 1,
     parameter int FRACTION_BITS = 0,
     parameter int ROWS = 3,
+    parameter logic [6:0][31:0] BORDERS = '0,  // see qdf_table_row
     parameter int BEATS_PER_ROW = 2,
     parameter int BIAS_BITS = 16,
     parameter int ENTRY_BITS = 24,
@@ -67,7 +68,7 @@ module qdf_affine #(
   wire row_ends;
   qdf_cycle #(.COUNT(BEATS_PER_ROW)) beats (.clk, .rst, .next(en && &in_valid), .index(unused_beat), .last(row_ends));
   qdf_cyclic_rom #(
-      .DEPTH(ROWS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE), .FIRST_WORD(FIRST_WORD)
+      .DEPTH(ROWS), .BORDERS(BORDERS), .WIDTH(LANES * ENTRY_BITS), .STYLE(STYLE), .FILE(TABLE), .FIRST_WORD(FIRST_WORD)
   ) rom (
       .clk, .rst, .load, .en, .next(&in_valid && row_ends), .data(stored)
   );

@@ -5,6 +5,7 @@
 // Latency 1, in cycles in which `en` is high: `data` is the row that was current in the cycle before.
 module qdf_cyclic_rom #(
     parameter int DEPTH = 5,
+    parameter logic [6:0][31:0] BORDERS = '0,  // see qdf_table_row
     parameter int WIDTH = 8,
     parameter STYLE = "logic",
     parameter string FILE = "",
@@ -18,8 +19,7 @@ module qdf_cyclic_rom #(
     output wire [WIDTH-1:0] data
 );
   wire [(DEPTH > 1 ? $clog2(DEPTH) : 1)-1:0] address;
-  wire unused_last;
-  qdf_cycle #(.COUNT(DEPTH)) row (.clk, .rst, .next(en && next), .index(address), .last(unused_last));
+  qdf_table_row #(.ROWS(DEPTH), .BORDERS(BORDERS)) rows (.clk, .rst, .next(en && next), .row(address));
   qdf_any_rom #(.DEPTH(DEPTH), .WIDTH(WIDTH), .STYLE(STYLE), .FILE(FILE), .FIRST_WORD(FIRST_WORD)) rom (
       .clk, .rst, .load, .en, .address, .data
   );

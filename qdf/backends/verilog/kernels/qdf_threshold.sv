@@ -15,6 +15,7 @@ module qdf_threshold #(
     parameter int THRESHOLD_BITS = 8,
     parameter bit THRESHOLD_SIGNED = 1,
     parameter int ROWS = 3,
+    parameter logic [6:0][31:0] BORDERS = '0,  // see qdf_table_row
     parameter bit SHARED = 0,  // whether all lanes read the same entry of a row
     parameter logic [15:0] IN_BLOCKS = 0,  // the levels whose tables are block RAMs
     parameter int FIRST_WORD = -1,  // unless negative, where the levels' tables start in a load, one after the other
@@ -52,8 +53,7 @@ module qdf_threshold #(
   assign in_ready = en;
 
   wire [ROW_BITS-1:0] first_row;
-  wire unused_last;
-  qdf_cycle #(.COUNT(ROWS)) rows (.clk, .rst, .next(en && in_valid), .index(first_row), .last(unused_last));
+  qdf_table_row #(.ROWS(ROWS), .BORDERS(BORDERS)) rows (.clk, .rst, .next(en && in_valid), .row(first_row));
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
     for (genvar k = 0; k < LEVELS; k++) begin : g_level

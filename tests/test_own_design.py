@@ -68,28 +68,34 @@ def test_two_named_designs_share_a_project(tmp_path):
     )
 
 
-@pytest.fixture(scope="module")
-def camera(tmp_path_factory):
-    """Gives the beats that come out when these frames of pixels arrive, and the beats that were refused."""
-    path = tmp_path_factory.mktemp("video")
-    options = Options(fps=200_000, video=0.5, ports=("m_axis_0=4",))
-    period = build(filter_bank(path), path / "design", BYTES, options)["cycles_per_frame"]
+def filming(path, model, inputs, options, *flags):
+    """What gives the beats that come out when each camera sends these frames, and the beats that were refused."""
+    period = max(build(model, path / "design", inputs, options)["cycles_per_frame"], 2 * HEIGHT * WIDTH)
     toolchain.run(
         *("verilator", "--cc", "--exe", "--build", "-Wno-fatal", "--Mdir", path / "obj", "-y", "../sim", "-y", "."),
-        *("-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0", "qdf_top.v", Path(__file__).with_name("camera.cpp")),
+        *("-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0", *flags, "qdf_top.v", Path(__file__).with_name("camera.cpp")),
         cwd=path / "design/rtl",
     )
 
-    def film(frames, joined_at=0):
-        cycles = np.zeros((len(frames) + 4, period, 3), int)
-        for slots, frame in zip(cycles, frames, strict=False):
-            times = np.arange(HEIGHT)[:, None] * (period // 2 // HEIGHT) + np.arange(WIDTH)
-            slots[times.ravel()[: len(frame)]] = [(1, place == 0, pixel) for place, pixel in enumerate(frame)]
-        script = "\n".join(" ".join(map(str, cycle)) for cycle in cycles.reshape(-1, 3)[joined_at:])
+    def film(*cameras, joined_at=0):
+        cycles = np.zeros((len(cameras[0]) + 4, period, len(cameras), 3), int)
+        times = (np.arange(HEIGHT)[:, None] * (period // 2 // HEIGHT) + np.arange(WIDTH)).ravel()
+        for camera, frames in enumerate(cameras):
+            for slots, frame in zip(cycles, frames, strict=False):
+                slots[times[: len(frame)], camera] = [(1, place == 0, pixel) for place, pixel in enumerate(frame)]
+        script = "\n".join(" ".join(map(str, cycle)) for cycle in cycles.reshape(-1, 3 * len(cameras))[joined_at:])
         printed = subprocess.run(
             path / "obj/Vqdf_top", cwd=path / "design/rtl", input=script, capture_output=True, text=True
         )
         return [int(word) for word in printed.stdout.split() if word != "lost"], printed.stdout.count("lost")
+
+    return film
+
+
+@pytest.fixture(scope="module")
+def camera(tmp_path_factory):
+    path = tmp_path_factory.mktemp("video")
+    film = filming(path, filter_bank(path), BYTES, Options(fps=200_000, video=0.5, ports=("m_axis_0=4",)))
 
     def expected(images):
         (steps,) = run_on_cpu(path / "design", {"image": images}).values()
@@ -117,6 +123,21 @@ def test_a_short_frame_is_completed_and_costs_only_the_next(camera):
     frames, completed = list(beats(PIXELS, 8)), PIXELS.copy()
     frames[1], completed[1, :, 3:] = frames[1][: 3 * WIDTH], 0
     assert film(frames) == (expected(completed[[0, 1, 3, 4, 5]]), 0)
+
+
+def test_two_cameras_are_in_step_again_after_a_short_frame_on_one(tmp_path):
+    """Each frame shrinks to one pixel before they meet, so that a whole frame can wait for the other camera."""
+    net = Network()
+    sides = [net.input(1, 3, HEIGHT, WIDTH, name=name) for name in ("left", "right")]
+    sums = [net.Conv(side, net.weights(1, 3, HEIGHT, WIDTH)) for side in sides]
+    model = net.save(tmp_path / "m.onnx", net.quant(net.Add(*sums), 16.0, 8, signed=False, zero=128.0))
+    bytes_each = Inputs(formats=dict.fromkeys(("left", "right"), Format.parse("uint8:1")))
+    film = filming(tmp_path, model, bytes_each, Options(fps=1_000_000, video=0.5), "-CFLAGS", "-DSTEREO")
+    (wanted,) = run_on_cpu(tmp_path / "design", {"left": PIXELS, "right": PIXELS[::-1]}).values()
+    wanted, left, right = (wanted.ravel() / 16 + 128).tolist(), list(beats(PIXELS, 8)), beats(PIXELS[::-1], 8)
+    assert film(left, right) == (wanted, 0) and len(set(wanted)) > 4
+    left[1] = left[1][: 3 * WIDTH]
+    assert film(left, right)[0][-2:] == wanted[-2:]
 
 
 TAILS = {

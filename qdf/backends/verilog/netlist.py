@@ -62,6 +62,7 @@ class Netlist:
 
     def __post_init__(self) -> None:
         self.ports = ports_of(self.graph)
+        self.cameras = [port.name for port in self.ports if self.video and port.is_input]
         ops = [(op, list(kernels(op))) for device in self.graph.devices for op in engine_ops(device)]
         self.dies = sorted({op.die.data for op, _ in ops})
         # The ports wait while the weights load, and while a reset is on its way to the dies.
@@ -83,8 +84,11 @@ class Netlist:
         width = port.stream.width
         if self.gated and (port.is_input or len(self.dies) > 1):
             yield Kernel("qdf_gate", {"WIDTH": width}), width
-        if self.video and port.is_input:
-            yield Kernel("qdf_frame_sync", {"WIDTH": width, "BEATS": port.stream.beats}), width
+        if port.name in self.cameras:
+            yield (
+                Kernel("qdf_frame_sync", {"WIDTH": width, "BEATS": port.stream.beats, "CAMERAS": len(self.cameras)}),
+                width,
+            )
 
     def _chain(
         self, layer: str, stages: Iterable[tuple[Kernel, int]], streams: list[str], die: int | None, results: int = 1
@@ -120,9 +124,11 @@ class Netlist:
             self.dram += bytes(-len(self.dram) % PAGE_BYTES)
             places["OFFSET"] = f"64'd{len(self.dram)}"
             self.dram += kernel.fetched.words()
-        others |= {"qdf_gate": {"open": ["running"]}, "qdf_frame_sync": {"starts": [f"{layer}_tuser"]}}.get(
-            kernel.module, {}
-        )
+        if kernel.module == "qdf_gate":
+            others["open"] = ["running"]
+        if kernel.module == "qdf_frame_sync":
+            others |= {"starts": [f"{layer}_tuser"], "skipped": [f"{layer}_skipped"]}
+            others["all_skipped"] = [f"{camera}_skipped" for camera in self.cameras]
         return replace(kernel, parameters=kernel.parameters | places), others
 
     def _on_die(self, signal: str, die: int | None) -> str:

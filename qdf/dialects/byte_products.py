@@ -22,9 +22,7 @@ def fit(values: Range, weights: Constant) -> bool:
 
 def convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int, kind: Any) -> Array:
     """The images count from `values.lo`, so that they are unsigned."""
-    # Without VNNI, x86 adds two products with signed weights in 16 bits, and saturates. Unsigned weights are slower.
-    signed = 2 * (values.hi - values.lo) * weights.range.magnitude < 2**15
-    session = weights.derived(("session", signed), lambda: _session(weights.array, signed))
+    session = weights.derived("session", lambda: _session(weights.array))
 
     def multiply(patches: Array, sums: Array) -> None:
         sums[...] = session.run(None, {"x": patches.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
@@ -36,18 +34,11 @@ def convolve(images: Array, values: Range, window: Window, weights: Constant, fi
     return sums
 
 
-def _session(weights: Array, signed: bool) -> Any:
+def _session(weights: Array) -> Any:
     from onnx import TensorProto, helper, numpy_helper
 
-    matrix, zero = weights.reshape(len(weights), -1).T, np.int8(0) if signed else np.uint8(128)
-    stored = [
-        numpy_helper.from_array(matrix.astype(zero.dtype) + zero, "w"),
-        numpy_helper.from_array(np.array(zero), "z"),
-    ]
+    matrix = numpy_helper.from_array(weights.reshape(len(weights), -1).T.astype(np.int8), "w")
     x, y = (helper.make_tensor_value_info(*port, None) for port in (("x", TensorProto.UINT8), ("y", TensorProto.INT32)))
-    graph = helper.make_graph(
-        [helper.make_node("MatMulInteger", ["x", "w", "", "z"], ["y"])], "bytes", [x], [y], stored
-    )
-    return new_session(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8).SerializeToString()
-    )
+    graph = helper.make_graph([helper.make_node("MatMulInteger", ["x", "w"], ["y"])], "bytes", [x], [y], [matrix])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    return new_session(model.SerializeToString())

@@ -42,6 +42,8 @@ def new_session(model: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = 1  # a pool of threads for each node would cost more than it saves
+    # Without VNNI, x86 would add two products of bytes in 16 bits, and saturate.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 

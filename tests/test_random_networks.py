@@ -115,12 +115,7 @@ def check_every_stage(case):
         with unless_a_table_fills_the_part(lowered):
             budget, design = at_most(design_for, budget_of(engines, case.slowness), engines)
         assert max(engine.cycles for engine in engines_of(design)) <= budget
-        check_design(
-            trace,
-            ancestry := Ancestry(integer, True, max(engine.cycles for engine in engines_of(design))),
-            graph_of(design),
-            arguments,
-        )
+        check_design(trace, ancestry := Ancestry(integer, graph_of(design), prunes=True), graph_of(design), arguments)
         check_constants(ancestry, graph_of(design))
 
 

@@ -93,3 +93,35 @@ def test_a_grouped_convolution_takes_all_its_groups_at_once():
     design = qdf.compile(model, fps=CLOCK / 64)
     assert design.report["cycles_per_frame"] == 64
     np.testing.assert_equal(design.run(frames()), qdf.run(model, frames()))
+
+
+@pytest.mark.parametrize("cycles", [None, 16, 100])
+def test_a_folding_file_keeps_its_grouping_at_any_slower_rate(cycles, tmp_path):
+    design = qdf.compile(model := image_model(LAYERS["strided"]), fps=CLOCK / 16).write(tmp_path / "design")
+    again = qdf.compile(model, fps=cycles and CLOCK / cycles, folding=tmp_path / "design/folding.toml")
+    assert again.report["resources"] == design.report["resources"]
+    again.write(tmp_path / "again")
+    assert list(verify(tmp_path / "again", None, 1, rtl=False))
+
+
+def test_a_design_that_outruns_its_rate_is_verified_and_rebuilt(tmp_path):
+    """Grouped for 63 cycles, it takes 32."""
+    design = qdf.compile(model := image_model(LAYERS["depthwise"]), fps=CLOCK / 63).write(tmp_path / "design")
+    assert design.report["cycles_per_frame"] < 63
+    assert list(verify(tmp_path / "design", None, 1, rtl=False))
+    assert (
+        qdf.compile(model, folding=tmp_path / "design/folding.toml").report["resources"] == design.report["resources"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ports": ["image=3"]}, "a divisor of its 2 channels, or whole pixels that divide its 48"),
+        ({"ports": ["image=6"]}, "cannot have 3 pixels in a beat at this rate, where the layers take 2"),
+        ({"reloadable": True}, "or a faster clock or no --reloadable"),
+    ],
+)
+def test_a_refusal_names_what_keeps_pixels_apart(options, message):
+    with pytest.raises(qdf.QdfError, match=message):
+        qdf.compile(image_model(LAYERS["residual"], 4, 12), fps=CLOCK / 24, **options)

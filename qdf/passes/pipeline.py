@@ -51,8 +51,10 @@ def _without_host(options: Options) -> tuple[bool, bool]:
 
 def pace(options: Options) -> int | None:
     """The cycles in a frame, for which pixels are grouped. Zeros among the weights need them to be built in."""
-    streams = options.io == "stream" and not options.reloadable
-    return Pins.read(options.folding).cycles(options.fps, options.clock_mhz) if streams else None
+    if options.io == "parallel" or options.reloadable:
+        return None
+    pins = Pins.read(options.folding)
+    return pins.cycles(options.fps, options.clock_mhz) if pins.grouped_for is None else pins.grouped_for
 
 
 def folding(options: Options, cycles: int | None) -> list[ModulePass]:

@@ -29,9 +29,10 @@ COMPUTES = (
 class Ancestry:
     """The integer IR, and what a build made of its constants: first without dead channels, then with pixels grouped."""
 
-    def __init__(self, integer: ModuleOp, prunes: bool, cycles: int | None) -> None:
+    def __init__(self, integer: ModuleOp, design: GraphOp, prunes: bool) -> None:
         pruned = run_passes([PruneChannelsPass()] * prunes, integer)
-        self.pruned, self.grouped = graph_of(pruned), graph_of(run_passes([GroupPixelsPass(cycles)], pruned))
+        grouped = run_passes([GroupPixelsPass(design.devices[0].grouped_for.data)], pruned)
+        self.pruned, self.grouped = graph_of(pruned), graph_of(grouped)
 
 
 def check_design(integer: Trace, ancestry: Ancestry, design: GraphOp, arguments: Sequence[Array]) -> None:

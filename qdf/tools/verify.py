@@ -11,7 +11,6 @@ from qdf.backends.folder import DESIGN, MODEL, Folder
 from qdf.dialects.core import DeviceOp, GraphOp, graph_of
 from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.op import Op, layer_of
-from qdf.dialects.qstream import parallel_op, timetable
 from qdf.hardware.integers import Array
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
 from qdf.passes.verify_buffers import verify_buffers
@@ -29,8 +28,7 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
     model, design, options = folder.module(MODEL), graph_of(folder.module(DESIGN)), options_of(folder)
     legal = run_passes(LEGALIZE, model)
     integer = run_passes(STREAMLINE, legal)
-    cycles = None if parallel_op(design) else max(timetable(device)[0].period for device in design.devices)
-    ancestry = Ancestry(integer, RECORD not in folder.owned(), cycles)
+    ancestry = Ancestry(integer, design, prunes=RECORD not in folder.owned())
     inputs = random_frames(graph_of(model), frames) if arrays is None else to_frames(design, arrays)
     inputs = [values.astype(float) for values in inputs]
     for index in range(len(inputs[0])):

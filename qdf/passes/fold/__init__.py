@@ -104,7 +104,7 @@ class FoldPass(ModulePass):
                         continue
                     forms, limit = [], overflowing
             if limit and (cycles is not None or not forms):
-                raise self._refusal(problem, usable, cycles, reached if forms else None, limit)
+                raise self._refusal(problem, pins, usable, cycles, reached if forms else None, limit)
             return
 
     def _problem(self, module: ModuleOp, pins: Pins, usable: Budget) -> Problem:
@@ -165,10 +165,12 @@ class FoldPass(ModulePass):
         return None
 
     def _refusal(
-        self, problem: Problem, usable: Budget, asked: int | None, reached: int | None, limit: Infeasible
+        self, problem: Problem, pins: Pins, usable: Budget, asked: int | None, reached: int | None, limit: Infeasible
     ) -> QdfError:
         freer = {"a larger --budget": self.budget, f"--weights {REACHES[-1]}": self.weights != REACHES[-1]}
-        cause = Cause.of(limit, problem, usable, [advice for advice, applies in freer.items() if applies])
+        loosened = [advice for advice, applies in freer.items() if applies]
+        pinned = "other pins" if pins.grouped_for is not None else None
+        cause = Cause.of(limit, problem, usable, loosened, "no --reloadable" if self.reloadable else pinned)
         if reached is None:
             return cause.at_any_rate(self.part)
         return cause.past(self.part, self.clock_mhz, self.fps or self.clock_mhz * 1e6 / (asked or 1), reached)

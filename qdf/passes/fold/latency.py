@@ -71,7 +71,9 @@ def smallest(attempt: Callable[[int | None, float], Trial], slowest: int | None,
 
     trials.append(attempt(None, 0))
     meets(fastest := trials[-1].period, URGENT)
-    deadline.require(min(trial.latency for trial in trials), "a faster clock, a larger --part or --io parallel")
+    grouping = "an --fps that takes more pixels in a cycle, " * (fastest > 1)
+    least = min(trial.latency for trial in trials)
+    deadline.require(least, f"{grouping}a faster clock, a larger --part or --io parallel")
     bisect(0)
     for price in PRICES:
         bisect(price * best().area / best().latency)

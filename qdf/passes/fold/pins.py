@@ -31,6 +31,8 @@ class Pins:
     ports: dict[str, int] = field(default_factory=dict)
     layers: dict[str, dict[str, Pin]] = field(default_factory=dict)
     """By layer, and then by engine."""
+    grouped_for: int | None = None
+    """The cycles for which pixels are grouped, at any rate, or 0 if none are. The layers' engines depend on it."""
 
     @staticmethod
     def read(path: str | None) -> "Pins":
@@ -51,7 +53,8 @@ class Pins:
             raise QdfError(f"{path} is a folding file of version {version}", "upgrade qdf")
         require_known(facts, Pins.__dataclass_fields__, "key")
         pins = Pins(**facts)
-        counts = [pins.cycles_per_frame or 1, *(pins.ports.values() if isinstance(pins.ports, dict) else [None])]
+        widths = pins.ports.values() if isinstance(pins.ports, dict) else [None]
+        counts = [pins.cycles_per_frame or 1, pins.grouped_for or 1, *widths]
         if not (all(isinstance(count, int) and count > 0 for count in counts) and _are_tables(pins.layers, 3)):
             raise QdfError(f"{path} is not laid out as a folding file", "start from the folding.toml of a build")
         return pins
@@ -63,7 +66,8 @@ class Pins:
         for layer, kind, op in named_engines(graph):
             layers.setdefault(layer, {})[kind] = choices(op, op.engine)
         cycles = max(qstream.timetable(device)[0].period for device in graph.devices)
-        return Pins(cycles, {port.name: port.stream.lanes for port in ports_of(graph)}, layers)
+        ports = {port.name: port.stream.lanes for port in ports_of(graph)}
+        return Pins(cycles, ports, layers, graph.devices[0].grouped_for.data)
 
     def cycles(self, fps: float | None, clock_mhz: float) -> int | None:
         """The most that a frame may take."""
@@ -75,7 +79,8 @@ class Pins:
         return [f"{name}={elements}" for name, elements in self.ports.items()]
 
     def text(self) -> str:
-        return tomli_w.dumps({"format_version": FORMAT_VERSION, **vars(self)})
+        facts = {key: value for key, value in vars(self).items() if value is not None}
+        return tomli_w.dumps({"format_version": FORMAT_VERSION, **facts})
 
     def by_op(self, graph: GraphOp) -> dict[qstream.EngineOp, Pin]:
         ops: dict[str, dict[str, qstream.EngineOp]] = {}

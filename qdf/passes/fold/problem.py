@@ -41,13 +41,8 @@ class Choice:
         return self.engine.least_cycles
 
     @property
-    def limit(self) -> str:
-        """What holds it back, if it cannot keep up."""
-        if self.pin:
-            return f"with {', '.join(f'{key} = {value}' for key, value in self.pin.items())}"
-        if not any(True for _ in self.foldings(self.least_cycles)):
-            return "within one die"
-        return f"at {self.least_cycles:,} cycles per frame in its widest form"
+    def pinned(self) -> str:
+        return ", ".join(f"{key} = {value}" for key, value in self.pin.items())
 
     def foldings(self, budget: int) -> Iterator[Engine]:
         for form in self._pinned_forms(budget) if self.pin else self.engine.foldings(budget):
@@ -73,7 +68,7 @@ class Choice:
             wanted = {repr(pinned := choices(op, form) | self.pin): pinned for form in usual}
             tried = [_form(op, pinned) for pinned in wanted.values()]
             if not (forms := [form for form in tried if isinstance(form, Engine)]):
-                raise QdfError(f"{self.name} cannot be built {self.limit}: {tried[0]}")
+                raise QdfError(f"{self.name} cannot be built with {self.pinned}: {tried[0]}")
         return [form for form in forms if form.cycles <= budget]
 
 
@@ -104,13 +99,15 @@ class Problem:
 
         def port(place: SSAValue | Use, value: SSAValue) -> Choice:
             name, stream = (found := ports[value, place is value]).name, stream_of(value)
-            if name in widths and stream.channels % widths[name]:
+            if name not in widths:
+                return Choice(place, name, Reshaping(stream, stream), pixel=found.pixel)
+            if stream.channels % widths[name]:
+                pixels = stream.pixels * stream.channels // found.pixel
                 raise QdfError(
                     f"{name} cannot have {widths[name]} elements in a beat",
-                    f"use a divisor of its {stream.channels} channels, or whole pixels that divide its {stream.pixels}",
+                    f"use a divisor of its {found.pixel} channels, or whole pixels that divide its {pixels}",
                 )
-            pin = {"elements": widths[name]} if name in widths else {}
-            return Choice(place, name, Reshaping(stream, stream), pin, pixel=found.pixel)
+            return Choice(place, name, Reshaping(stream, stream), {"elements": widths[name]})
 
         for device in graph.devices:
             for argument in device.block.args:

@@ -1,12 +1,13 @@
 """Says why a design cannot be folded, and what would help."""
 
 from dataclasses import dataclass
+from math import prod
 
 from qdf.errors import QdfError
 from qdf.hardware.budget import Budget
 from qdf.hardware.folding import Infeasible
 from qdf.hardware.spilling import USABLE_BANDWIDTH
-from qdf.passes.fold.problem import Problem
+from qdf.passes.fold.problem import Choice, Problem
 
 
 class Refusal(QdfError):
@@ -21,12 +22,10 @@ class Cause:
     way_out: str
 
     @staticmethod
-    def of(limit: Infeasible, problem: Problem, usable: Budget, freer: list[str]) -> "Cause":
-        """`freer` are the options that the user could loosen."""
+    def of(limit: Infeasible, problem: Problem, usable: Budget, freer: list[str], to_group: str | None) -> "Cause":
+        """`freer` are the options that the user could loosen, and `to_group` what would let pixels be grouped more."""
         if limit.engine is not None:
-            choice = problem.choices[limit.engine]
-            what = f"is more than {choice.name} can take, {choice.limit}"
-            return Cause(what, "other pins" if choice.pin else "a faster clock")
+            return Cause._of_engine(problem.choices[limit.engine], to_group)
         if limit.kind == "dies":
             what = "overfills a die"
         elif limit.kind == "dram":
@@ -36,6 +35,16 @@ class Cause:
             what = f"needs {amount + limit.excess:,.0f} {limit.kind.upper()} of the {amount:,.0f} that are usable"
         pins = ["other pins"] * any(choice.pin for choice in problem.choices)
         return Cause(what, " or ".join([*freer, *pins, "a larger --part"]))
+
+    @staticmethod
+    def _of_engine(choice: Choice, to_group: str | None) -> "Cause":
+        what = f"is more than {choice.name} can take"
+        if choice.pin:
+            return Cause(f"{what}, with {choice.pinned}", "other pins")
+        if any(True for _ in choice.foldings(choice.least_cycles)):
+            could_group = to_group and prod(choice.engine.source.shape[-2:-1]) > 1
+            return Cause(f"{what}, in its widest form", "a faster clock" + f" or {to_group}" * bool(could_group))
+        return Cause(f"{what}, within one die", "a faster clock")
 
     def at_any_rate(self, part: str) -> Refusal:
         refusal = Refusal(f"the model does not fit {part} at any rate: it {self.what}", f"choose {self.way_out}")

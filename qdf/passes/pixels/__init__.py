@@ -7,7 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from qdf.dialects import qint
-from qdf.dialects.core import MoveOp
+from qdf.dialects.attributes import ValueAttr
+from qdf.dialects.core import MoveOp, graph_of
 from qdf.passes.pixels.convolutions import GroupConvolution
 from qdf.passes.pixels.elements import GroupElements
 from qdf.passes.pixels.moves import GroupPicks, GroupRepeats, GroupTranspose, JoinRows
@@ -29,6 +30,8 @@ class GroupPixelsPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.cycles and self.cycles < most_pixels(op):
             rewrite(op, [*(rule(self.cycles) for rule in RULES), MergeViews()])
+            for device in graph_of(op).devices:
+                device.grouped_for = ValueAttr(self.cycles)
 
 
 def most_pixels(module: ModuleOp) -> int:

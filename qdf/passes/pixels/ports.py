@@ -1,6 +1,7 @@
 """Gives a port several pixels in each beat, as one pixel of more channels with a reshape on either side."""
 
 from dataclasses import dataclass
+from math import gcd
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -11,6 +12,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from qdf.dialects.core import DeviceOp, ReshapeOp, graph_of
 from qdf.dialects.ports import Port, ports_of, widths_asked
 from qdf.dialects.types import shape_of, type_of
+from qdf.errors import QdfError
 from qdf.hardware.stream import Stream
 from qdf.hardware.window import Shape
 from qdf.passes.fold.pins import Pins
@@ -29,18 +31,26 @@ class GroupPortsPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = graph_of(op)
         widths = widths_asked(graph, [*Pins.read(self.folding).widths, *self.ports], video=False)
-        sizes = {port: self._size(port.stream, widths.get(port.name, 0)) for port in ports_of(graph)}
+        sizes = {port: self._size(port, widths.get(port.name, 0)) for port in ports_of(graph)}
         for port, pixels in sizes.items():
             if pixels > 1:
                 _group(graph.devices[port.partition], port, _grouped(port.stream, pixels))
         if max(sizes.values(), default=1) > 1:
             rewrite(op, [MergeViews()])
 
-    def _size(self, stream: Stream, asked: int) -> int:
+    def _size(self, port: Port, asked: int) -> int:
         """The pixels that were asked for, or else as many as the rate needs."""
-        needed = next(group_sizes(stream.shape, self.cycles or stream.pixels), 1)
+        stream, cycles = port.stream, self.cycles or port.stream.pixels
+        needed = next(group_sizes(stream.shape, cycles), 1)
         pixels, spare = divmod(asked, stream.channels)
-        return pixels if pixels > 1 and not spare and stream.pixels % pixels == 0 and needed % pixels else needed
+        if not pixels or spare or stream.pixels % pixels or needed % pixels == 0:
+            return needed
+        if needed > 1 and stream.pixels > cycles * gcd(pixels, needed):  # only what both groups share passes at once
+            raise QdfError(
+                f"{port.name} cannot have {pixels} pixels in a beat at this rate, where the layers take {needed}",
+                f"use a multiple of {needed * stream.channels} elements",
+            )
+        return pixels
 
 
 def _grouped(stream: Stream, pixels: int) -> Shape:

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from hypothesis import note
 from hypothesis import strategies as st
-from random_networks import Map, RandomNetwork
+from random_networks import ROUNDINGS, Map, RandomNetwork
 
 
 @dataclass
@@ -44,7 +44,7 @@ class RandomGraph(RandomNetwork):
 
     def blocks(self):
         more = self.gated, self.resized, self.transposed, self.shuffled, self.mirrored, self.normalized, self.attention
-        return [*super().blocks(), *super().blocks(), *more]
+        return [*super().blocks() * 3, *more, self.dense, self.split, self.cropped, self.leaky]
 
     def functions(self):
         def silu(name):
@@ -93,6 +93,32 @@ class RandomGraph(RandomNetwork):
             )
         groups = self.Transpose(self.Reshape(y.name, [1, 2, 4, -1]), perm=[0, 2, 1, 3])
         return Map(self.Reshape(groups, [1, 8, *x.image]), 8, x.image)
+
+    def dense(self, x):
+        parts = [x]
+        for _ in range(5):
+            parts.append(self.layer(self.concatenated(*parts), self.pick(1, 2), 1))
+        return self.concatenated(*parts)
+
+    def split(self, x):
+        """Wide enough for its channels to be picked beat by beat."""
+        y, cut = self.layer(x, 24, 1), self.pick(12, 8, 6, 5)
+        first, rest = (Map(self.Slice(y.name, [a], [b], [1]), b - a, x.image) for a, b in ((0, cut), (cut, 24)))
+        return self.layer(self.concatenated(rest, self.layer(first, self.pick(4, 6, 3), 1)), self.channels(), 1)
+
+    def cropped(self, x):
+        y = self.convolved(x)
+        start, step, end = self.choose(y.image[-1]), self.pick(1, 1, 2), y.image[-1]
+        end -= self.choose(end - start)
+        image = *y.image[:-1], len(range(start, end, step))
+        return self.quantized(Map(self.Slice(y.name, [start], [end], [-1], [step]), y.channels, image))
+
+    def leaky(self, x):
+        """With enough thresholds in all to be made in halves."""
+        y = self.convolved(x, 12, 1)
+        bent = self.PRelu(y.name, self.rng.uniform(-0.1, 0.4, self.pick((1,), y.per_channel[1:])))
+        zero, rounding = self.pick(0.0, -80.0), self.pick(*ROUNDINGS)
+        return self.layer(y.named(self.quant(bent, self.scale(1 / 64), 8, zero=zero, rounding=rounding)))
 
     def mirrored(self, x):
         if len(x.image) == 2 and self.chance(0.5):

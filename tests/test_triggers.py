@@ -127,3 +127,11 @@ def test_more_time_buys_less_area(tmp_path):
 def test_what_parallel_ports_cannot_do_is_refused(options, message, tmp_path):
     with pytest.raises(QdfError, match=message):
         built(tmp_path, mlp(6, 3), io="parallel", **options)
+
+
+def test_thousands_of_thresholds_are_not_built_as_a_circuit_to_be_priced(monkeypatch):
+    monkeypatch.setattr("qdf.hardware.circuits.elements.stepped", None)
+    net = Network()
+    sums = net.batch_norm(net.MatMul(net.quant(net.input(1, 4), 0.01, 8), net.weights(4, 2, bits=8)), 2)
+    layers = qdf.compile(net.model(net.quant(net.Tanh(sums), 2**-11, 12)), fps=200e6).report["layers"]
+    assert "threshold" in [layer["op"] for layer in layers]

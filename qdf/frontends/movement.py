@@ -13,6 +13,9 @@ from qdf.hardware.integers import ceil_div
 from qdf.hardware.window import PADDING
 from qdf.runtime import ops
 
+MOST_REJOINED = 4
+"""Up to so many parts stay apart, so that a convolution can read each on its own scale."""
+
 
 @converts("Shape", constants_too=True, integers_too=True)
 def shape_of_tensor(node: Node) -> Typed:
@@ -168,4 +171,14 @@ def concat(node: Node) -> Tensor:
     axis = normalize_axis_index(node.attributes["axis"], len(shape(node.tensor(0))))
     if len({shape(part)[:axis] + shape(part)[axis + 1 :] for part in node.tensors if shape(part) != (0,)}) > 1:
         raise ValueError("its inputs' shapes differ")
-    return concatenate(node, node.tensors, axis)
+    return concatenate(node, _continued(node), axis)
+
+
+def _continued(node: Node) -> list[Tensor]:
+    """Each layer of a dense block joins all earlier ones. Going on from the last join takes one stream in all."""
+    *earlier, last = node.tensors
+    if len(earlier) >= MOST_REJOINED and not any(isinstance(part, Known) for part in earlier):
+        for value, maker in reversed(node.makers.items()):
+            if maker.op_type == "Concat" and maker.attributes == node.attributes and maker.tensors == earlier:
+                return [value, last]
+    return node.tensors

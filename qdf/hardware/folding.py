@@ -8,7 +8,7 @@ enters through prices, which rise on whatever overflows.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from math import isqrt
+from math import isqrt, prod
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +24,8 @@ TIE_BREAKS = Resources(ff=0.03, lutram=0.03)
 REPRICINGS = 24
 HURRIES = 1, 3, 9, 27
 """When delay has a price, an engine may be this many times faster than the rate asks."""
+MOST_CELLS = 2**20
+"""In one table of the search. Where many layers read each other, as in a dense block, tables grow exponentially."""
 ANY_RATE = 2**48
 """A budget that every form of every engine meets."""
 
@@ -158,8 +160,12 @@ def _cheapest(terms: list[_Term], prices: Array) -> list[int]:
 
 
 def _eliminate(factors: list[tuple[tuple[Width, ...], Array]]) -> dict[Width, int]:
-    """Minimizes a sum of tables, each over a few widths. The width with the fewest neighbours goes first."""
+    """Minimizes a sum of tables, each over a few widths. The width with the fewest neighbours goes first.
+
+    If even its table would be too large, the busiest of those neighbours is settled, at what suits its own tables best.
+    """
     tables = dict(enumerate(factors))
+    sizes = {width: size for widths, table in factors for width, size in zip(widths, table.shape, strict=True)}
     touching: dict[Width, set[int]] = {}
     for key, (widths, _) in tables.items():
         for width in widths:
@@ -175,10 +181,24 @@ def _eliminate(factors: list[tuple[tuple[Width, ...], Array]]) -> dict[Width, in
         table = table.transpose(sorted(range(len(widths)), key=widths.__getitem__))
         return np.expand_dims(table, [place for place, axis in enumerate(axes) if axis not in widths])
 
+    def settle(width: Width) -> None:
+        places = {key: tables[key][0].index(width) for key in touching[width]}
+        rows = (np.moveaxis(tables[key][1], axis, 0).reshape(sizes[width], -1) for key, axis in places.items())
+        chosen[width] = int(np.argmin(sum(row.min(axis=1) for row in rows)))
+        for key, axis in places.items():
+            widths, table = tables[key]
+            tables[key] = widths[:axis] + widths[axis + 1 :], table.take(chosen[width], axis)
+
+    chosen: dict[Width, int] = {}
     degrees, decisions = {width: len(scope(width)) for width in touching}, []
     for key in range(len(factors), len(factors) + len(degrees)):
         width = min(degrees, key=degrees.__getitem__)
         axes = scope(width)
+        if prod(sizes[axis] for axis in axes) > MOST_CELLS:
+            settle(busiest := max(axes, key=degrees.__getitem__))
+            del degrees[busiest]
+            degrees |= {other: len(scope(other)) for other in scope(busiest)}
+            continue
         total = reduce(np.add, [aligned(old, axes) for old in sorted(touching[width])])
         rest = tuple(axis for axis in axes if axis != width)
         decisions.append((width, rest, total.argmin(axis=axes.index(width))))
@@ -187,7 +207,6 @@ def _eliminate(factors: list[tuple[tuple[Width, ...], Array]]) -> dict[Width, in
         for other in rest:
             touching[other].add(key)
             degrees[other] = len(scope(other))
-    chosen: dict[Width, int] = {}
     for width, rest, best in reversed(decisions):
         chosen[width] = int(best[tuple(chosen[other] for other in rest)])
     return chosen

@@ -57,9 +57,12 @@ class Gather(Engine):
         return Ring.LATENCY
 
     @property
+    def likely_depth(self) -> int:
+        return self.route.span + self.route.row + 2 * self.latency
+
+    @property
     def stored_depth(self) -> int:
-        likely = self.route.span + self.route.row + 2 * self.latency
-        return rounded_depth(self.depth or likely, self.source.width)
+        return rounded_depth(self.depth or self.likely_depth, self.source.width)
 
     @property
     def lead_bits(self) -> int:

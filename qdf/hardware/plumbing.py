@@ -44,15 +44,6 @@ class Reshaping(Engine):
 
 
 @dataclass(frozen=True)
-class Selection(Engine):
-    """Wires that pick channels from whole pixels."""
-
-    def foldings(self, budget: int) -> Iterator[Self]:
-        if self.source.pixels <= budget:
-            yield self.with_lanes(self.source.channels, self.result.channels)
-
-
-@dataclass(frozen=True)
 class Fork(Engine):
     readers: int
 

@@ -14,10 +14,13 @@ from qdf.hardware.engine import PIPELINE, Engine, Handshake
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.requantizing import Requantizing
 from qdf.hardware.resources import Resources
+from qdf.hardware.thresholder import Thresholder
 
 UNROLLED = "unrolled"
 MOST_WEIGHTS = 2**17
 """Zeros apart. The search for shared sums would take minutes on a larger layer, so only a pin unrolls one."""
+MOST_STEPS = 63
+"""Of thresholds. With more, a comparator for each is larger than a binary search, and slow even to price."""
 
 
 class Weights(Protocol):
@@ -99,9 +102,11 @@ class UnrollableRequantizing(Requantizing[Any]):
         return self.circuit.resources if self.circuit else super().resources
 
     def foldings(self, budget: int) -> Iterator[Self]:
+        steps = min(side.range.hi - side.range.lo for side in (self.source, self.result))
+        may_unroll = self.pixel and (steps <= MOST_STEPS or not isinstance(self.one_lane, Thresholder))
         for form in super().foldings(budget):
             yield replace(form, arithmetic="lut")
-            if self.pixel and form.source.lanes == form.source.channels:
+            if may_unroll and form.source.lanes == form.source.channels:
                 yield replace(form, arithmetic=UNROLLED)
 
 

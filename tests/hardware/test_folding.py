@@ -51,3 +51,13 @@ def test_what_overflows_is_named():
     limit = fold([dense(64, 64)], [], 32, Resources(100, 1e9, 1e9, 1e9, 0, 1e9))
     assert isinstance(limit, Infeasible)
     assert limit.kind == "lut"
+
+
+def test_layers_that_all_read_each_other_are_folded_too():
+    """The exact search would need a table with a cell for each choice of 16 widths."""
+    engines = [dense(64, 64)] * 16
+    links = [Link(writer, reader, engines[0].result) for reader in range(16) for writer in range(reader)]
+    forms = fold(engines, links, 32, PLENTY)
+    assert max(form.cycles for form in forms) <= 32
+    alike = min(cost([form] * 16, links, 32) for form in engines[0].foldings(32))
+    assert cost(forms, links, 32) <= 1.05 * alike

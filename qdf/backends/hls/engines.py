@@ -10,6 +10,7 @@ from qdf.backends.tables import in_order_of_use
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
+from qdf.hardware.gather import Gather
 
 Stages = Iterator[tuple[Kernel, Beat]]
 """Kernels in a row, each with the beats of its output. With no kernels at all, the stream goes on as it is."""
@@ -100,6 +101,10 @@ def _wires(op: qstream.ReshapeOp | qstream.CarryOp) -> Stages:
 
 @kernels.register
 def _select(op: qstream.SelectOp) -> Stages:
+    if isinstance(engine := op.engine, Gather):
+        op.require_depth()
+        yield gather_kernel(engine), _result(op)
+        return
     yield Kernel("select", "select", types={"Indices": template("Ints", op.indices.array.tolist())}), _result(op)
 
 

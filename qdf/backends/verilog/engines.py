@@ -14,6 +14,7 @@ from qdf.backends.verilog.rings import gather_kernel, window_kernel
 from qdf.dialects import qstream
 from qdf.dialects.op import layer_of
 from qdf.errors import QdfError
+from qdf.hardware.gather import Gather
 from qdf.hardware.integers import Range
 from qdf.hardware.unrolling import UnrolledMatrix
 
@@ -111,6 +112,10 @@ def _reshape(op: qstream.ReshapeOp) -> Stages:
 @kernels.register
 def _select(op: qstream.SelectOp) -> Stages:
     source, result = op.streams
+    if isinstance(engine := op.engine, Gather):
+        op.require_depth()
+        yield gather_kernel(engine), result.width
+        return
     sizes = {"BITS": source.range.bits, "IN_LANES": source.lanes, "OUT_LANES": result.lanes}
     yield Kernel("qdf_select", sizes | {"INDICES": packed(op.indices.array.tolist(), 32)}), result.width
 

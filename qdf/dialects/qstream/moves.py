@@ -12,7 +12,8 @@ from qdf.dialects.qstream.engines import BufferingOp, EngineOp, OneStreamOp
 from qdf.dialects.types import StreamType, range_of, shape_of
 from qdf.hardware.gather import Gather
 from qdf.hardware.integers import Array
-from qdf.hardware.plumbing import Crossing, Fifo, Fork, Repack, Reshaping, Selection
+from qdf.hardware.plumbing import Crossing, Fifo, Fork, Repack, Reshaping
+from qdf.hardware.selection import BeatSelection, Selection, grain, selection
 from qdf.hardware.window import Shape
 
 
@@ -39,17 +40,24 @@ class ReshapeOp(WiringOp, Reshape):
 
 
 @irdl_op_definition
-class SelectOp(WiringOp, Take):
+class SelectOp(BufferingOp, WiringOp, Take):
     name = "qstream.select"
 
     @property
-    def engine(self) -> Selection:
-        return Selection(*self.streams)
+    def engine(self) -> Selection | BeatSelection:
+        return selection(*self.streams, tuple(self.indices.array.tolist()), self.depth.data)
+
+    def settings(self, engine: Any) -> dict[str, Any]:
+        return {"depth": engine.depth if engine.buffered else 0}
 
     def verify_(self) -> None:
         super().verify_()
-        whole = all(side.lanes == side.channels for side in self.streams)
-        require(whole and self.axis.data == len(shape_of(self.source)) - 1, "a select picks channels of whole pixels")
+        require(self.axis.data == len(shape_of(self.source)) - 1, "a select picks channels")
+        if isinstance(engine := self.engine, BeatSelection):
+            source, result = self.streams
+            whole_beats = source.lanes == result.lanes and grain(source.channels, engine.indices) % source.lanes == 0
+            require(whole_beats, "a select takes whole pixels, or picks whole beats")
+            require(engine.depth == 0 or engine.depth >= engine.route.span, "the buffer cannot hold one window")
 
 
 class GatherOp(BufferingOp, WiringOp):

@@ -56,6 +56,29 @@ class MergeWindows(RewritePattern):
         rewriter.replace(op, op.rebuilt([first.source], op.result.type, window=merged))
 
 
+class CropWindows(RewritePattern):
+    """A slice of a layer's result is that layer at fewer places, as when a causal convolution drops its last steps."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: qnn.PoolOp, rewriter: PatternRewriter, /) -> None:
+        outer, layer, functions = op.window.data, op.source.owner, []
+        if outer.taps > 1 or outer.reads_padding(op.image) or not op.source.has_one_use():
+            return
+        while isinstance(layer, qnn.AffineOp) and layer.source.has_one_use():
+            layer, functions = layer.source.owner, [layer, *functions]
+        if not isinstance(layer, qnn.ConvOp) or not all(is_per_channel(c) for f in functions for c in f.constants()):
+            return
+        inner = layer.window.data
+        strides = tuple(a * b for a, b in zip(inner.strides, outer.strides, strict=True))
+        before = tuple(inner.before[axis] + outer.before[axis] * inner.strides[axis] for axis in (0, 1))
+        window = Window.fitted(layer.image, shape_of(op.result)[1:3], inner.kernel, strides, inner.dilations, before)
+        value = layer.source
+        for step, changes in (layer, {"window": window}), *((f, {}) for f in functions):
+            value = rewriter.insert(cropped := step.rebuilt([value], op.result.type, **changes)).result
+            cropped.location = step.location
+        rewriter.replace(op, [], [value])
+
+
 class DropPaddingTaps(RewritePattern):
     """Taps at a window's rim that only ever see padding add nothing, and go with their weights."""
 
@@ -90,4 +113,4 @@ class MaxPoolBeforeFunction(RewritePattern):
 @dataclass(frozen=True)
 class SimplifyWindowsPass(PatternPass):
     name = "qnn-simplify-windows"
-    GROUPS = [[TakeIsWindow(), MergeWindows(), DropPaddingTaps(), MaxPoolBeforeFunction()]]
+    GROUPS = [[TakeIsWindow(), MergeWindows(), CropWindows(), DropPaddingTaps(), MaxPoolBeforeFunction()]]

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from qdf.dialects import qnn
 from qdf.dialects.functions import HUGE
+from qdf.dialects.types import shape_of
 from qdf.hardware.integers import Array
 from qdf.passes.streamline.recursion import recurse
 from qdf.runtime.curves import CURVES
@@ -74,6 +75,17 @@ class Expression:
     @property
     def is_monotone(self) -> bool:
         return all(isinstance(op, qnn.Function) and op.monotone for op in self.ops[:-1])
+
+    @property
+    def knee(self) -> int | None:
+        """If it is two straight lines that a leaky ReLU joins, the step at which they meet in every channel."""
+        bends = [op for op in self.ops[:-1] if not isinstance(op, qnn.AffineOp | qnn.ClampOp)]
+        if len(bends) != 1 or not isinstance(bends[0], qnn.LeakyReluOp) or isinstance(self.ops[-1], qnn.CountOp):
+            return None
+        steps = np.zeros((1, *[1] * len(shape_of(bends[0].result))))
+        for op in self.ops[self.ops.index(bends[0]) + 1 :]:
+            steps = evaluate(op, [steps])
+        return None if np.ptp(steps) else int(steps.flat[0])
 
     def at(self, starts: Sequence[Array]) -> Array:
         values = dict(zip(self.starts, starts, strict=True))

@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from qdf.dialects import qint, qnn
-from qdf.dialects.core import TensorOp
+from qdf.dialects.core import MoveOp, TensorOp
 from qdf.dialects.types import WIDEST, integer, range_of, real, shape_of
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.window import Shape
@@ -78,6 +78,14 @@ class Form:
     def is_per_channel(self) -> bool:
         """Whether it has one term, on a scale that is the same in every pixel."""
         return len(self.terms) == 1 and is_per_channel(self.scale)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is one tensor of the model's own integers, and not a sum, or a product that has lost bits."""
+        op = self.term.owner
+        while isinstance(op, MoveOp) or isinstance(op, qint.ScaleOp) and len(op.operands) == 1 and not op.shift.data:
+            op = op.operands[0].owner
+        return len(self.terms) == 1 and not (isinstance(op, qint.MultiplyOp) and op.drop.data)
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -32,7 +32,7 @@ class AbsorbForm(RewritePattern):
     """quantize(f(s·X + b)) is a step function of X, for any elementwise f.
 
     A sum on unrelated scales is a multiply-and-shift instead, if f only scales and clamps; otherwise it first
-    becomes one fixed-point tensor.
+    becomes one fixed-point tensor. So is a norm's result, which is not worth an exact table for each channel.
     """
 
     @op_type_rewrite_pattern
@@ -43,8 +43,9 @@ class AbsorbForm(RewritePattern):
             return
         if any(needs_form(f.result) for f in expression.ops[:-1] if not isinstance(f, qnn.AffineOp)):
             return  # that op is about to start a form of its own
-        if len(forms[0].terms) > 1:
-            if merged := forms[0].merged(rewriter):
+        is_sum = len(forms[0].terms) > 1
+        if is_sum or len(forms) == 1 and not forms[0].is_exact and StepFunction(forms, expression).is_large:
+            if merged := is_sum and forms[0].merged(rewriter):
                 forms = [merged]
             elif result := _multiply(forms[0], expression, rewriter):
                 rewriter.replace(op, [], [result])
@@ -74,17 +75,17 @@ def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> 
     below, above = BY_SIGN.get(rounding, (rounding, rounding))
     if below == above or steps.lo >= 0 or steps.hi <= 0:
         return _rounded(form, above if steps.lo >= 0 else below, steps, rewriter)
-    if len(form.terms) > 1 and steps.bits <= TABLE_BITS:
+    if not form.is_exact and steps.bits <= TABLE_BITS:
         return None  # a table is smaller than a second sum
     halves = _rounded(form, below, Range(steps.lo, 0), rewriter), _rounded(form, above, Range(0, steps.hi), rewriter)
     return Integers(rewriter).linear(*((half, 1) for half in halves), clamp=steps)
 
 
 def _rounded(form: Form, rounding: str, steps: Range, rewriter: PatternRewriter) -> SSAValue:
-    slack = 2.0 ** -(SUM_BITS + 1) if len(form.terms) > 1 else HALF_WIDTH
+    slack = HALF_WIDTH if form.is_exact else 2.0 ** -(SUM_BITS + 1)
     offsets = {"half_even": 0.5, "floor": slack, "ceil": 1 - slack, "half_ceil": 0.5 + slack, "half_floor": 0.5 - slack}
     offset, to_even = np.array(offsets[rounding]), rounding == "half_even"
-    if len(form.terms) > 1:
+    if not form.is_exact:
         bits = SUM_BITS if to_even else SUM_BITS + 2
         return form.affine(np.ones(()), offset).floored(rewriter, steps, bits, ties_to_even=to_even)
     lowest, highest = form.bounds

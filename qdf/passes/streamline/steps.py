@@ -1,5 +1,6 @@
 """A quantized function of one integer tensor is a step function, given exactly by where it steps."""
 
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
@@ -13,9 +14,12 @@ from qdf.passes.constants import as_table, compact
 from qdf.passes.rewriting import emit
 from qdf.passes.streamline.expressions import Expression, Interval
 from qdf.passes.streamline.form import Form
+from qdf.passes.streamline.integers import Integers
 
 MOST_THRESHOLDS = 2**23
 TABLE_BITS = 12
+LARGE = 2**11
+"""So many thresholds take more area than a further multiplier."""
 
 
 class StepFunction:
@@ -41,10 +45,16 @@ class StepFunction:
         most = MOST_THRESHOLDS if steps < 2**TABLE_BITS else 2**16 - 1 if self.domain.bits <= 24 else 0
         return prod(self.ends.shape[1:]) * steps > most
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it differs from channel to channel, and their tables are large together."""
+        return (tables := prod(self.ends.shape[1:])) > 1 and tables * int(np.ptp(self.ends)) > LARGE
+
     def emit(self, rewriter: PatternRewriter) -> SSAValue | None:
         """Nothing, if the function is too wild for its steps to be listed."""
         if self.expression.is_monotone:
-            return self._monotone(rewriter)
+            knee = self.expression.knee if self.is_large else None
+            return self._monotone(rewriter) if knee is None else self._in_halves(knee, rewriter)
         if (places := self._places()) is None:
             return None
         jumps = np.where(places > self.domain.hi, 0, self.at(places) - self.at(places - 1))
@@ -58,15 +68,26 @@ class StepFunction:
         reach = Range.of(np.concatenate([self.ends, self.ends[0] + jumps.cumsum(axis=0)])).including(0)
         return total.floored(rewriter, reach, exact_bits=0)
 
-    def _monotone(self, rewriter: PatternRewriter) -> SSAValue:
-        """Bisects for every threshold at once."""
-        reach, falling = Range.of(self.ends).including(0), self.ends[1] < self.ends[0]
+    def _in_halves(self, knee: int, rewriter: PatternRewriter) -> SSAValue:
+        """y = min(y − k, 0) + max(y − k, 0) + k. Each half's steps are evenly spaced, so it can become a multiplier."""
+        reach = Range.of(self.ends).including(0)
+        if not reach.lo < knee < reach.hi:
+            return self._monotone(rewriter)
+        halves = (
+            self._monotone(rewriter, lambda steps, side=side: side(steps - knee, 0))
+            for side in (np.minimum, np.maximum)
+        )
+        return Integers(rewriter).linear(*((half, 1) for half in halves), bias=knee, clamp=reach)
+
+    def _monotone(self, rewriter: PatternRewriter, part: Callable[[Array], Array] = np.asarray) -> SSAValue:
+        """Bisects for every threshold of `part` of the function at once."""
+        reach, falling = Range.of(part(self.ends)).including(0), self.ends[1] < self.ends[0]
         result = Range(reach.lo, max(reach.hi, reach.lo + 1))
         counts = np.arange(1, result.hi - result.lo + 1).reshape(-1, *[1] * len(self.shape))
         below, reached = (np.full((len(counts), *falling.shape), x) for x in (self.domain.lo - 1, self.domain.hi + 1))
         while (reached - below > 1).any():
             middle = (below + reached + 1) >> 1
-            steps = self.at(middle)
+            steps = part(self.at(middle))
             enough = (np.where(falling, result.hi - steps, steps - result.lo) >= counts) | (middle == reached)
             below, reached = np.where(enough, below, middle), np.where(enough, middle, reached)
         if not falling.any() and result.covers(self.domain) and (reached == counts + result.lo).all():

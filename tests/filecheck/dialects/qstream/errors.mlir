@@ -69,7 +69,7 @@
 
 %x = "test.op"() : () -> !qdf.stream<4, [0, 3], 2>
 %y = qstream.select %x axis<0> indices<[0, 3]> : !qdf.stream<2, [0, 3], 2>
-// CHECK: a select picks channels of whole pixels
+// CHECK: a select takes whole pixels, or picks whole beats
 
 // -----
 
@@ -81,7 +81,13 @@
 
 %x = "test.op"() : () -> !qdf.stream<3x2, [0, 3], 2>
 %y = qstream.select %x axis<0> indices<[0]> : !qdf.stream<1x2, [0, 3], 2>
-// CHECK: a select picks channels of whole pixels
+// CHECK: a select picks channels
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<4, [0, 3], 1>
+%y = qstream.select %x depth<2> axis<0> indices<[3, 0]> : !qdf.stream<2, [0, 3], 1>
+// CHECK: the buffer cannot hold one window
 
 // -----
 

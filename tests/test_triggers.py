@@ -7,6 +7,7 @@ import pytest
 from flows import build, run_in_rtl
 from networks import Network, execute
 
+import qdf
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options

@@ -111,6 +111,16 @@ class CancelInverses(RewritePattern):
             rewriter.replace(op, [], [above.source])
 
 
+class CancelAcrossReshape(RewritePattern):
+    """Two transposes may undo each other across a reshape, as where patches become tokens, until one sinks away."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: TransposeOp, rewriter: PatternRewriter, /) -> None:
+        match chain_into(op.result)[-3:]:
+            case [TransposeOp() as first, ReshapeOp(), _] as chain if keeps_order(chain) and not keeps_order([op]):
+                rewriter.replace(op, ReshapeOp.to(first.source, shape_of(op.result)))
+
+
 class ShuffleIsTake(RewritePattern):
     """A run of layout changes that only permutes one axis is a take, which other layouts can pass."""
 
@@ -127,18 +137,13 @@ class ShuffleIsTake(RewritePattern):
                 return
 
 
-@dataclass
 class MergeLayouts(RewritePattern):
     """A run of layout changes that leaves the elements in order is one reshape, or nothing."""
-
-    fewest_transposes: int = 0
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: ReshapeOp | TransposeOp, rewriter: PatternRewriter, /) -> None:
         chain, shape = chain_into(op.result), shape_of(op.result)
         for start, first in enumerate(chain):
-            if sum(isinstance(link, TransposeOp) for link in chain[start:]) < self.fewest_transposes:
-                return
             same_shape = shape_of(first.source) == shape
             if (same_shape or first is not op) and keeps_order(chain[start:]):
                 source = first.source if same_shape else rewriter.insert(ReshapeOp.to(first.source, shape)).result
@@ -232,9 +237,8 @@ _MOVES = [
 class ChannelsLastPass(PatternPass):
     name = "qnn-channels-last"
     # Transposes tell which axis is which, so they become reshapes only once they have gone as far as they can.
-    # Two that undo each other across a reshape, as where patches become tokens, go before one of them sinks away.
     GROUPS = [
-        [*_MOVES, MergeLayouts(fewest_transposes=2)],
+        [*_MOVES, CancelAcrossReshape()],
         [*_MOVES, MergeLayouts(), AbsorbIntoWeights(), TransposeInOrderIsReshape()],
         [SimplestReordering(), MergeLayouts()],
     ]

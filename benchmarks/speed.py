@@ -1,4 +1,4 @@
-"""Prints the tables of docs/speed.md. Times are CPU seconds, so set OPENBLAS_NUM_THREADS=1.
+"""Prints the tables of docs/speed.md. Times are by the wall clock, so run nothing else.
 
 python benchmarks/speed.py builds MODELS [NAME or GROUP]...
 python benchmarks/speed.py engine MODELS [NAME or GROUP]...
@@ -14,7 +14,7 @@ from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import process_time
+from time import perf_counter
 from timeit import repeat
 from typing import Any, NamedTuple
 
@@ -98,19 +98,19 @@ def _fresh(function: Callable[..., Any], *arguments: Any) -> Any:
 def _api(model: Path, folder: Path, settings: dict[str, Any]) -> float:
     for module in "qdf.api.compiler", "onnxruntime":
         import_module(module)
-    start = process_time()
+    start = perf_counter()
     qdf.compile(model, **settings).write(folder)
-    return process_time() - start
+    return perf_counter() - start
 
 
 def _command(arguments: list[Any]) -> tuple[float, int]:
+    start = perf_counter()
     subprocess.run([Path(sys.executable).with_name("qdf"), *arguments], check=True, stdout=subprocess.DEVNULL)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
+    return perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
 
 
 def _least(run: Callable[[], object]) -> float:
-    return min(repeat(run, timer=process_time, repeat=3, number=1))
+    return min(repeat(run, repeat=5, number=1))
 
 
 def _qonnx(model: onnx.ModelProto, frame: dict[str, Any]) -> float:

@@ -103,6 +103,19 @@ def test_thresholds_are_counted_up_and_down_even_past_the_operand_s_range(most, 
     np.testing.assert_array_equal(got, np.where(falling, result.hi - counts, result.lo + counts).reshape(x.shape))
 
 
+@pytest.mark.parametrize("most", [100, 2**15, 2**22])
+@pytest.mark.parametrize("rows", [(1, 1), (1, 4), (15, 4)])
+def test_evenly_spaced_thresholds_are_multiplied_to_the_same_steps(most, rows, monkeypatch):
+    generator, x = np.random.default_rng(1), frames(values := Range(-most, most))
+    gaps, falling = generator.uniform(0.02, 0.2, (*rows, 1)) * most, generator.integers(0, 2, rows)
+    table = {"thresholds": np.ceil(gaps * np.arange(-7.3, 7)).astype(int), "falling": falling}
+    x[2:4] = np.broadcast_to(table["thresholds"][..., 5], (15, 4)).reshape(SHAPE) - np.c_[[0, 1]][..., None, None, None]
+    counted = run(qint.ThresholdOp, values, Range(-8, 7), x, **table)
+    monkeypatch.setattr(words, "SEARCH_PASSES", 0)
+    monkeypatch.setattr(qint, "count_reached", None)
+    np.testing.assert_array_equal(run(qint.ThresholdOp, values, Range(-8, 7), x, **table), counted)
+
+
 @pytest.mark.parametrize("most", [1, 7, *EDGES, 2**45])
 @pytest.mark.parametrize(("shift", "drop"), [(0, 0), (1, 2), (9, 0), (40, 0), (1, 200)])
 def test_a_scaling_is_exact_whatever_its_products_need(most, shift, drop):
@@ -132,6 +145,15 @@ def test_a_convolution_never_holds_all_its_windows():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * images.nbytes
+
+
+def test_batches_on_several_threads_give_their_frames_in_order(monkeypatch):
+    net = Network()
+    y = net.quant(net.Conv(net.quant(net.input(1, 2, 3, 3), 0.25, 4), net.weights(2, 2, 1, 1)), 0.25, 4)
+    model, x = net.model(y, net.NonZero(net.Relu(y))), np.random.default_rng(0).normal(size=(41, 2, 3, 3))
+    together = qdf.run(model, x)
+    monkeypatch.setattr("qdf.backends.cpu.BATCH_ELEMENTS", 60)
+    np.testing.assert_equal(qdf.run(model, x), together)
 
 
 def test_a_value_that_is_no_number_is_not_quantized():

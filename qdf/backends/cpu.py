@@ -1,7 +1,12 @@
 """Runs a graph on named arrays, as the `.npz` files hold them: in the ONNX layout, frames along the batch axis."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import prod
+from os import cpu_count
+
+from threadpoolctl import threadpool_limits
 
 from qdf.dialects.core import GraphOp
 from qdf.dialects.host import OPEN
@@ -11,8 +16,10 @@ from qdf.hardware.integers import Array
 from qdf.hardware.window import Shape
 from qdf.runtime import frames
 
-CHUNK_ELEMENTS = 2**20
+BATCH_ELEMENTS = 2**22
 """Frames are run a few at a time, enough to keep BLAS busy on small layers, in little memory."""
+MOST_THREADS = 8
+"""Each runs batches of its own. More would wait for the interpreter's lock, and only take memory."""
 
 
 def input_shapes(graph: GraphOp) -> dict[str, Shape]:
@@ -25,14 +32,12 @@ def to_frames(graph: GraphOp, arrays: Mapping[str, Array]) -> list[Array]:
 
 def run(graph: GraphOp, arrays: Mapping[str, Array], step: Step = evaluate) -> dict[str, Array]:
     """With a `step` of the caller's, all frames go through together."""
-    inputs = to_frames(graph, arrays)
+    inputs, run_batch = to_frames(graph, arrays), partial(interpret, graph, step=step)
+    are_open = (shape_of(value) == OPEN for value in graph.returned)
+    outputs = list(map(frames.Output, graph.outputs.data, graph.output_types.data, are_open))
     largest = max([1, *(prod(shape_of(result)) for op in graph.walk() for result in op.results)])
-    count = len(inputs[0])
-    chunk = max(CHUNK_ELEMENTS // largest, 1) if step is evaluate else count
-    chunks = [interpret(graph, [x[i : i + chunk].astype(float) for x in inputs], step) for i in range(0, count, chunk)]
-    outputs: dict[str, Array] = {}
-    for name, kind, value, *parts in zip(
-        graph.outputs.data, graph.output_types.data, graph.returned, *chunks, strict=True
-    ):
-        outputs |= frames.from_frames(name, kind, shape_of(value) == OPEN, parts)
-    return outputs
+    size = max(BATCH_ELEMENTS // largest, 1)
+    if step is not evaluate or size >= len(inputs[0]):
+        return frames.run_in_batches(run_batch, inputs, outputs, len(inputs[0]))
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(cpu_count() or 1, MOST_THREADS)) as pool:
+        return frames.run_in_batches(run_batch, inputs, outputs, size, pool.map)

@@ -25,9 +25,13 @@ def convolve(images: Array, values: Range, window: Window, weights: Constant, fi
     session = weights.derived("session", lambda: _session(weights.array))
 
     def multiply(patches: Array, sums: Array) -> None:
-        sums[...] = session.run(None, {"x": patches.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
+        lines = patches.reshape(*patches.shape[:-2], -1)
+        matrix = lines.view(f"V{lines.shape[-1]}").copy().view(np.uint8)  # NumPy is quicker with few, long elements
+        sums[...] = session.run(None, {"x": matrix.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
 
-    unsigned = images.astype(np.uint8) - np.uint8(values.lo % 256)
+    unsigned = np.ascontiguousarray(images, np.int8).view(np.uint8)
+    if values.lo:
+        unsigned = unsigned - np.uint8(values.lo % 256)
     sums = weigh_windows(unsigned, window, fill - values.lo, len(weights.array), kind, multiply)
     if values.lo:  # the sums may have wrapped around in their word, and this wraps them back
         sums += (values.lo * np.add(*weights.row_sums)).astype(kind)

@@ -9,19 +9,20 @@ from math import isqrt, prod
 from typing import ClassVar
 
 import numpy as np
-from xdsl.ir import Dialect
+from xdsl.ir import Block, Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, var_operand_def
 
 from qdf.dialects import byte_products
 from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ArrayAttr, ValueAttr, integers
 from qdf.dialects.core import TensorOp
 from qdf.dialects.op import require
-from qdf.dialects.types import WIDEST, IntType, range_of, shape_of
+from qdf.dialects.types import WIDEST, IntType, integer, range_of, shape_of
 from qdf.dialects.windowed import Convolution, Pooling, Windowed
-from qdf.dialects.words import by_blocks, count_reached, word
+from qdf.dialects.words import by_blocks, count_reached, repays_a_line, word
 from qdf.hardware.dot_products import DSP_WIDE_BITS
 from qdf.hardware.integers import Array, Range
 from qdf.hardware.multiplier import Multiplier
+from qdf.hardware.multiplier_search import find_lines
 from qdf.hardware.thresholder import Thresholder
 
 
@@ -104,6 +105,8 @@ class Thresholding(Requantizer):
     falling = prop_def(integers(2), default_value=ArrayAttr.get([[0]]))
 
     def evaluate(self, *operands: Array) -> Array:
+        if repays_a_line(operands[0], self.thresholds.array) and (scaling := self.as_scaling()):
+            return scaling.evaluate(*operands)
         source, result, falling = range_of(self.operands[0]), range_of(self.result), self.falling.array
         reach = Range(source.lo, source.hi + 1)
         table = self.thresholds.array.astype(np.int64).clip(reach.lo, reach.hi).astype(word(reach))
@@ -120,6 +123,20 @@ class Thresholding(Requantizer):
         return self.by_channel(
             self.thresholds.array.astype(np.int64).clip(source.lo, source.hi + 1), self.falling.array
         )
+
+    def as_scaling(self) -> "ScaleOp | None":
+        """An op outside any graph that is proven to give the same steps, if they are evenly spaced."""
+        ranges = range_of(self.operands[0]), range_of(self.result)
+        source, result = (integer(shape_of(self.result), values) for values in ranges)
+
+        def work_out() -> ScaleOp | None:
+            if not (line := find_lines(*ranges, self.thresholds.array, self.falling.array)):
+                return None
+            tables = {"multipliers": line.multipliers[None], "bias": line.bias}
+            rounding = {"drops": (0,), "shift": line.shift, "ties_to_even": int(line.ties_to_even)}
+            return ScaleOp.of(Block(arg_types=[source]).args, result, **tables, **rounding)
+
+        return self.thresholds.data.derived((source, result, self.falling), work_out)
 
     def unit(self) -> Thresholder:
         ranges = range_of(self.operands[0]), range_of(self.result)
@@ -156,19 +173,24 @@ class Scaling(Requantizer):
         return self.multipliers.array.astype(kind), self.bias.array.astype(kind)
 
     def unclamped(self, terms: Sequence[Array], multipliers: Array, bias: Array) -> Array:
+        """The terms have the result's whole shape. It works in place, so that a block stays in the cache."""
         total, shift = bias, self.shift.data
         for m, x, drop in zip(multipliers, terms, self.drops.data, strict=True):
-            product = x.astype(m.dtype) * m
-            total = total + (product >> drop if drop else product)
-        result = total >> shift
-        return result - (result & (result << shift == total)) if self.ties_to_even.data and shift else result
+            product = x.astype(m.dtype)
+            product *= m
+            if drop:
+                product >>= drop
+            total = np.add(product, total, out=product)
+        exact = total >> shift << shift == total if self.ties_to_even.data and shift else None
+        total >>= shift
+        return total if exact is None else total - (total & exact)
 
     def evaluate(self, *operands: Array) -> Array:
         values = range_of(self.result)
 
         def clamped(*arrays: Array) -> Array:
             *terms, multipliers, bias = arrays
-            return self.unclamped(terms, multipliers, bias).clip(values.lo, values.hi)
+            return (total := self.unclamped(terms, multipliers, bias)).clip(values.lo, values.hi, out=total)
 
         return by_blocks(clamped, operands, self.working_tables(), word(values))
 
@@ -178,6 +200,7 @@ class Scaling(Requantizer):
             np.where(multipliers < 0, [[[values.hi]], [[values.lo]]], [[[values.lo]], [[values.hi]]])
             for multipliers, values in zip(self.multipliers.array, ranges, strict=True)
         ]
+        *ends, _ = np.broadcast_arrays(*ends, self.bias.array)
         reach = Range.of(self.unclamped(ends, *self.working_tables())).including(0)
         return Range(*(min(max(end, clamp.lo), clamp.hi) for end in (reach.lo, reach.hi)))
 

@@ -10,9 +10,13 @@ from qdf.hardware.integers import Array, Range
 
 ROW_ELEMENTS = 2**13
 """NumPy pays for each row, so pixels are put side by side in rows of up to this many elements."""
-BLOCK_ELEMENTS = 2**16
+BLOCK_ELEMENTS = 2**17
 MOST_COMPARISONS = 63
 """Up to this many thresholds, comparing with each beats a binary search, whose reads are scattered."""
+FEWEST_FOR_A_LINE = 8
+"""From this many thresholds, a multiplier is faster than comparing with each."""
+SEARCH_PASSES = 2**10
+"""Finding that multiplier takes about so many passes over the table, each with the overhead of so many elements."""
 
 
 def word(values: Range) -> np.dtype[Any]:
@@ -37,6 +41,11 @@ def by_blocks(function: Callable[..., Array], operands: Sequence[Array], tables:
     for start in range(0, len(result), rows):
         result[start : start + rows] = function(*(operand[start : start + rows] for operand in operands), *spread)
     return result.reshape(shape)
+
+
+def repays_a_line(values: Array, thresholds: Array) -> bool:
+    enough_values = values.size >= SEARCH_PASSES * (thresholds.size + SEARCH_PASSES)
+    return enough_values and thresholds.shape[-1] >= FEWEST_FOR_A_LINE
 
 
 def count_reached(values: Array, thresholds: Array, kind: Any) -> Array:

@@ -1,6 +1,6 @@
 """Finds a multiply-and-shift that gives exactly the steps of a table of thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,15 @@ def find_line(source: Range, result: Range, thresholds: Array, falling: Array) -
                 bias = np.clip(0, least[best], most[best])
                 return Line(np.where(falling, -1, 1)[:, 0] * multipliers[best][:, 0], bias, shift, ties_to_even)
     return None
+
+
+def find_lines(source: Range, result: Range, thresholds: Array, falling: Array) -> Line | None:
+    """The same for a table of [pixels, channels, steps], whose rows often repeat."""
+    thresholds, falling = np.broadcast_arrays(thresholds, falling[..., None])
+    rows = np.concatenate([thresholds, falling[..., :1]], axis=-1).reshape(-1, thresholds.shape[-1] + 1)
+    _, first, row_of = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True, return_inverse=True)
+    line, row_of = find_line(source, result, rows[first, :-1], rows[first, -1]), row_of.reshape(thresholds.shape[:2])
+    return line and replace(line, multipliers=line.multipliers[row_of], bias=line.bias[row_of])
 
 
 def _widest_slopes(at: Array, reached: Array, missed: Array, levels: Array) -> Array:

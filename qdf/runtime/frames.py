@@ -1,11 +1,19 @@
 """Between tensors with a leading axis of frames, and named arrays as the `.npz` files hold them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from qdf.errors import QdfError
 from qdf.hardware.integers import Array
+
+
+class Output(NamedTuple):
+    name: str
+    type: str
+    is_open: bool
+    """Whether its shape depends on the data."""
 
 
 def require_names(arrays: Mapping[str, Array], names: Sequence[str]) -> None:
@@ -32,11 +40,41 @@ def to_frames(shapes: Mapping[str, Sequence[int]], arrays: Mapping[str, Array]) 
     return frames
 
 
-def from_frames(name: str, kind: str, is_open: bool, batches: Sequence[Array]) -> dict[str, Array]:
-    """One output's arrays. The shape of one that `is_open` depends on the data."""
-    if is_open:
-        return _padded(name, [as_type(frame, kind) for batch in batches for frame in batch])
-    return {name: as_type(np.concatenate(batches).reshape(-1, *batches[0].shape[2:]), kind)}
+def run_in_batches(
+    run: Callable[[list[Array]], Sequence[Array]],
+    inputs: Sequence[Array],
+    outputs: Sequence[Output],
+    size: int,
+    each: Callable[..., Iterable[Any]] = map,
+) -> dict[str, Array]:
+    """The outputs by name. `run` takes `size` frames at a time, and `each` maps it over those batches."""
+    starts = range(0, count := len(inputs[0]), size)
+    batches = each(lambda start: run([x[start : start + size].astype(float) for x in inputs]), starts)
+    stores = [_Store(output, count) for output in outputs]
+    for start, batch in zip(starts, batches, strict=True):
+        for store, frames in zip(stores, batch, strict=True):
+            store.put(start, frames)
+    return {name: array for store in stores for name, array in store.arrays().items()}
+
+
+class _Store:
+    """One output's frames. They go into place as they come, so that a long run holds each only once."""
+
+    def __init__(self, output: Output, count: int) -> None:
+        self.output, self.frames = output, np.empty(count, object)
+
+    def put(self, start: int, frames: Array) -> None:
+        if self.output.is_open:
+            for index, frame in enumerate(frames, start):
+                self.frames[index] = as_type(frame, self.output.type)
+            return
+        if not start:
+            self.frames = np.empty((len(self.frames), *frames.shape[1:]), self.output.type)
+        self.frames[start : start + len(frames)] = as_type(frames, self.output.type)
+
+    def arrays(self) -> dict[str, Array]:
+        name, _, is_open = self.output
+        return _padded(name, list(self.frames)) if is_open else {name: self.frames.reshape(-1, *self.frames.shape[2:])}
 
 
 def as_type(values: Array, kind: str) -> Array:

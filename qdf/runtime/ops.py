@@ -15,6 +15,8 @@ from qdf.runtime.windows import weigh_windows
 
 NOISE = 2.0**-40
 """More than float64 loses in a network, as a share of a value's size."""
+SHORT_AXIS = 4
+"""NumPy pays for each row that it copies. Shorter rows, as after a depth-to-space, are quicker to copy as columns."""
 
 
 def affine(x: Array, scale: Array, bias: Array) -> Array:
@@ -123,6 +125,8 @@ def pool(images: Array, window: Window, is_max: bool, fill: float) -> Array:
 
 
 def reshape(x: Array, shape: Sequence[int]) -> Array:
+    if not x.flags.c_contiguous and x.shape[-1] <= SHORT_AXIS:
+        x = np.stack(list(np.moveaxis(x, -1, 0)), axis=-1, out=np.empty(x.shape, x.dtype))
     return x.reshape(-1, *shape)
 
 

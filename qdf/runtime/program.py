@@ -52,13 +52,8 @@ class Program:
 
     def run(self, arrays: Mapping[str, Array], batch: int) -> dict[str, Array]:
         """`batch` frames at a time."""
-        inputs = frames.to_frames(self.inputs, arrays)
-        starts = range(0, len(inputs[0]), batch)
-        batches = [self._run_batch([x[start : start + batch].astype(float) for x in inputs]) for start in starts]
-        outputs: dict[str, Array] = {}
-        for output, *parts in zip(self.outputs, *batches, strict=True):
-            outputs |= frames.from_frames(output["name"], output["type"], output["open"], parts)
-        return outputs
+        outputs = [frames.Output(output["name"], output["type"], output["open"]) for output in self.outputs]
+        return frames.run_in_batches(self._run_batch, frames.to_frames(self.inputs, arrays), outputs, batch)
 
     def _run_batch(self, values: list[Array]) -> list[Array]:
         for function, operands in self.steps:

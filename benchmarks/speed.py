@@ -30,6 +30,7 @@ FINN_SECONDS = {
     **{"radio_conv1d": 5, "cnv_w1a1": 15, "cnv_w2a2": 12},
 }
 """FINN+ 1.6.1's estimate-only steps, as the models' README states them."""
+QONNX_FRAMES = 8
 GROWTH = [
     *(
         (network, (20, 16), (200, 16))
@@ -65,7 +66,7 @@ def engine(folder: str, *names: str) -> None:
         frames = int(np.clip(BATCH_MACS // macs, 1, MOST_FRAMES))
         batch = {name: np.resize(x, (frames, *x.shape[1:])) for name, x in inputs.items()}
         ours = _least(lambda design=design, batch=batch: design.run(batch)) / frames
-        theirs = _qonnx(model.proto, {name: x[:1].astype("f4") for name, x in inputs.items()})
+        theirs = _qonnx(model.proto, batch, min(frames, QONNX_FRAMES))
         times = f"{ours * 1e3:#.3g}", f"{theirs * 1e3:.0f}", f"{theirs / ours:,.{int(theirs < 20 * ours)}f}×"
         row(f"`{model.name}`", frames, *times, f"{macs / ours / 1e9:.0f}")
 
@@ -113,17 +114,18 @@ def _least(run: Callable[[], object]) -> float:
     return min(repeat(run, repeat=5, number=1))
 
 
-def _qonnx(model: onnx.ModelProto, frame: dict[str, Any]) -> float:
-    """Its executor takes one frame at a time, and needs every tensor's shape."""
+def _qonnx(model: onnx.ModelProto, batch: dict[str, Any], count: int) -> float:
+    """Seconds a frame, over the batch's first few. Its executor takes one at a time, and needs every tensor's shape."""
     from qonnx.core.modelwrapper import ModelWrapper
     from qonnx.core.onnx_exec import execute_onnx
     from qonnx.transformation.infer_shapes import InferShapes
 
+    frames = [{name: x[index : index + 1].astype("f4") for name, x in batch.items()} for index in range(count)]
     wrapper = ModelWrapper(model, make_deepcopy=True)
-    for name, values in frame.items():
+    for name, values in frames[0].items():
         wrapper.set_tensor_shape(name, values.shape)
     wrapper = wrapper.transform(InferShapes())
-    return _least(lambda: execute_onnx(wrapper, frame))
+    return _least(lambda: [execute_onnx(wrapper, frame) for frame in frames]) / count
 
 
 if __name__ == "__main__":

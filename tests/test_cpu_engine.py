@@ -81,6 +81,18 @@ def test_a_convolution_of_bytes_is_exact_where_products_would_saturate(values, m
     np.testing.assert_array_equal(got, convolved(x, window, weights, values.hi))
 
 
+@pytest.mark.parametrize(
+    ("columns", "stride", "before", "after"), [(2, 1, 0, 0), (3, 1, 1, 2), (3, 2, 3, 4), (2, 1, -1, 1)]
+)
+def test_two_pixels_of_bytes_share_a_window(columns, stride, before, after, monkeypatch):
+    monkeypatch.setattr(byte_products, "LEAST_MACS", 1)
+    window, values = Window((2, columns), (1, stride), (1, 1), (0, before), (1, after)), Range(-128, 127)
+    assert window.outputs(SHAPE[1:3])[1] % 2 == 0
+    weights = np.random.default_rng(1).integers(-128, 128, (4, 2, columns, 4))
+    got = run(qint.ConvOp, values, ANY, x := frames(values), window=window, weights=weights, fill=-7)
+    np.testing.assert_array_equal(got, convolved(x, window, weights, -7))
+
+
 @pytest.mark.parametrize("most", [15, *EDGES])
 @pytest.mark.parametrize("kernel", [(2, 2), (5, 3)])
 def test_a_pool_s_sum_outgrows_its_operand_s_word(most, kernel):
@@ -152,7 +164,7 @@ def test_batches_on_several_threads_give_their_frames_in_order(monkeypatch):
     y = net.quant(net.Conv(net.quant(net.input(1, 2, 3, 3), 0.25, 4), net.weights(2, 2, 1, 1)), 0.25, 4)
     model, x = net.model(y, net.NonZero(net.Relu(y))), np.random.default_rng(0).normal(size=(41, 2, 3, 3))
     together = qdf.run(model, x)
-    monkeypatch.setattr("qdf.backends.cpu.BATCH_ELEMENTS", 60)
+    monkeypatch.setattr("qdf.backends.cpu.BATCH_ELEMENTS", (1, 60))
     np.testing.assert_equal(qdf.run(model, x), together)
 
 

@@ -12,12 +12,12 @@ from qdf.dialects.core import GraphOp
 from qdf.dialects.host import OPEN
 from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.types import shape_of
-from qdf.hardware.integers import Array
+from qdf.hardware.integers import Array, ceil_div
 from qdf.hardware.window import Shape
 from qdf.runtime import frames
 
-BATCH_ELEMENTS = 2**22
-"""Frames are run a few at a time, enough to keep BLAS busy on small layers, in little memory."""
+BATCH_ELEMENTS = 2**19, 2**22
+"""The least and the most in a batch's largest tensor: enough to repay each op's overhead, in little memory."""
 MOST_THREADS = 8
 """Each runs batches of its own. More would wait for the interpreter's lock, and only take memory."""
 
@@ -36,8 +36,9 @@ def run(graph: GraphOp, arrays: Mapping[str, Array], step: Step = evaluate) -> d
     are_open = (shape_of(value) == OPEN for value in graph.returned)
     outputs = list(map(frames.Output, graph.outputs.data, graph.output_types.data, are_open))
     largest = max([1, *(prod(shape_of(result)) for op in graph.walk() for result in op.results)])
-    size = max(BATCH_ELEMENTS // largest, 1)
-    if step is not evaluate or size >= len(inputs[0]):
-        return frames.run_in_batches(run_batch, inputs, outputs, len(inputs[0]))
+    least, most = (elements // largest or 1 for elements in BATCH_ELEMENTS)
+    size = min(max(ceil_div(count := len(inputs[0]), MOST_THREADS), least), most)
+    if step is not evaluate or size >= count:
+        return frames.run_in_batches(run_batch, inputs, outputs, count)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(cpu_count() or 1, MOST_THREADS)) as pool:
         return frames.run_in_batches(run_batch, inputs, outputs, size, pool.map)

@@ -1,5 +1,6 @@
 """Large convolutions of bytes, in onnxruntime's integer kernels, which are several times faster than BLAS."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from qdf.runtime.windows import weigh_windows
 
 LEAST_MACS = 2**22
 """In a frame. A smaller layer does not repay loading onnxruntime."""
+FEWEST_OUTPUTS = 32
+"""With fewer, gathering a window takes longer than weighing it, so two pixels share one."""
 BYTE = Range.of_word(8, signed=True)
 
 
@@ -21,6 +24,22 @@ def fit(values: Range, weights: Constant) -> bool:
 
 
 def convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int, kind: Any) -> Array:
+    outputs, (_, columns) = len(weights.array), window.outputs(images.shape[-3:-1])
+    overlaps = window.kernel[1] > window.strides[1] and window.dilations[1] == 1
+    if outputs < FEWEST_OUTPUTS and overlaps and columns % 2 == 0:
+        sums = _convolve(images, values, *weights.derived(window, lambda: _in_pairs(window, weights)), fill, kind)
+        return sums.reshape(*sums.shape[:-2], columns, outputs)
+    return _convolve(images, values, window, weights, fill, kind)
+
+
+def _in_pairs(window: Window, weights: Constant) -> tuple[Window, Constant]:
+    """One wider window for two neighbours in a row."""
+    (rows, columns), (down, across) = window.kernel, window.strides
+    both = [np.pad(weights.array, [(0, 0), (0, 0), zeros, (0, 0)]) for zeros in ((0, across), (across, 0))]
+    return replace(window, kernel=(rows, columns + across), strides=(down, 2 * across)), Constant(np.concatenate(both))
+
+
+def _convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int, kind: Any) -> Array:
     """The images count from `values.lo`, so that they are unsigned."""
     session = weights.derived("session", lambda: _session(weights.array))
 

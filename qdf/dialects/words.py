@@ -10,7 +10,7 @@ from qdf.hardware.integers import Array, Range
 
 ROW_ELEMENTS = 2**13
 """NumPy pays for each row, so pixels are put side by side in rows of up to this many elements."""
-BLOCK_ELEMENTS = 2**17
+BLOCK_ELEMENTS = 2**18
 MOST_COMPARISONS = 63
 """Up to this many thresholds, comparing with each beats a binary search, whose reads are scattered."""
 FEWEST_FOR_A_LINE = 8

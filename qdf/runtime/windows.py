@@ -8,7 +8,7 @@ import numpy as np
 from qdf.hardware.integers import Array
 from qdf.hardware.window import Window
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**21
 """A convolution gathers about this many bytes of its windows at a time, which stay in the cache."""
 LEAST_BLOCK_PIXELS = 256
 """BLAS rearranges the weights for each block, so a block is worth it only with this many windows."""

@@ -39,7 +39,7 @@ def test_sequences_run_in_the_tail():
 
 @pytest.mark.parametrize("chunk", [1, 2**18])
 def test_frames_of_unequal_shapes(chunk, monkeypatch):
-    monkeypatch.setattr(cpu, "CHUNK_ELEMENTS", chunk)
+    monkeypatch.setattr(cpu, "BATCH_ELEMENTS", (chunk, chunk))
     net = Network()
     places, values = positives(net, net.input(1, 3))
     got = cpu.run(

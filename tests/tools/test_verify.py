@@ -18,7 +18,6 @@ from qdf.dialects.text import to_text
 from qdf.errors import QdfError
 from qdf.frontends.importer import import_model
 from qdf.hardware.multiplier_search import find_line
-from qdf.passes import choose_requantizers
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
 from qdf.passes.streamline import layers
 from qdf.passes.streamline.form import Form
@@ -120,7 +119,7 @@ class TestVerify(AtTheTerminal):
         net = Network()
         x = net.Conv(net.quant(net.input(1, 2, 6, 6), 1 / 32, 8), net.weights(3, 2, 3, 3, bits=8))
         user.saves(net.model(net.quant(net.batch_norm(x, 3), 0.021, 8, name="act")))
-        monkeypatch.setattr(choose_requantizers, "find_line", late)
+        monkeypatch.setattr("qdf.hardware.multiplier_search.find_line", late)
         user.builds()
         user.fails(VERIFY, "the design differs from the model at act")
 

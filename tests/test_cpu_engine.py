@@ -1,6 +1,8 @@
 """The CPU engine's narrow words and blocks, against Python's integers and plain loops."""
 
+import time
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -93,6 +95,14 @@ def test_two_pixels_of_bytes_share_a_window(columns, stride, before, after, monk
     np.testing.assert_array_equal(got, convolved(x, window, weights, -7))
 
 
+def test_a_dilated_window_over_one_channel_of_bytes(monkeypatch):
+    monkeypatch.setattr(byte_products, "LEAST_MACS", 1)
+    net = Network()
+    sums = net.Conv(net.quant(net.input(1, 1, 5, 5), 0.25, 4), net.weights(2, 1, 2, 2), dilations=[2, 2])
+    model, x = net.model(net.quant(sums, 0.25, 4)), np.random.default_rng(0).normal(size=(3, 1, 5, 5))
+    np.testing.assert_equal(qdf.run(qdf.lower(model, "integer"), x), qdf.run(model, x))
+
+
 @pytest.mark.parametrize("most", [15, *EDGES])
 @pytest.mark.parametrize("kernel", [(2, 2), (5, 3)])
 def test_a_pool_s_sum_outgrows_its_operand_s_word(most, kernel):
@@ -166,6 +176,16 @@ def test_batches_on_several_threads_give_their_frames_in_order(monkeypatch):
     together = qdf.run(model, x)
     monkeypatch.setattr("qdf.backends.cpu.BATCH_ELEMENTS", (1, 60))
     np.testing.assert_equal(qdf.run(model, x), together)
+
+
+def test_an_interrupt_between_batches_drops_those_that_wait(monkeypatch):
+    net, run_batch = Network(), Mock(side_effect=lambda graph, inputs, step: time.sleep(0.02) or inputs)
+    monkeypatch.setattr("qdf.backends.cpu.BATCH_ELEMENTS", (1, 1))
+    monkeypatch.setattr("qdf.backends.cpu.interpret", run_batch)
+    monkeypatch.setattr("qdf.runtime.frames.as_type", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        qdf.run(net.model(net.Relu(net.input(1, 2))), np.ones((1000, 2)))
+    assert run_batch.call_count < 1000
 
 
 def test_a_value_that_is_no_number_is_not_quantized():

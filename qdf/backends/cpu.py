@@ -41,4 +41,7 @@ def run(graph: GraphOp, arrays: Mapping[str, Array], step: Step = evaluate) -> d
     if step is not evaluate or size >= count:
         return frames.run_in_batches(run_batch, inputs, outputs, count)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(cpu_count() or 1, MOST_THREADS)) as pool:
-        return frames.run_in_batches(run_batch, inputs, outputs, size, pool.map)
+        try:
+            return frames.run_in_batches(run_batch, inputs, outputs, size, pool.map)
+        finally:
+            pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for every batch

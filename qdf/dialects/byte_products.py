@@ -45,8 +45,9 @@ def _convolve(images: Array, values: Range, window: Window, weights: Constant, f
 
     def multiply(patches: Array, sums: Array) -> None:
         lines = patches.reshape(*patches.shape[:-2], -1)
-        matrix = lines.view(f"V{lines.shape[-1]}").copy().view(np.uint8)  # NumPy is quicker with few, long elements
-        sums[...] = session.run(None, {"x": matrix.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
+        if lines.strides[-1] == 1:  # NumPy is quicker with few, long elements
+            lines = lines.view(f"V{lines.shape[-1]}").copy().view(np.uint8)
+        sums[...] = session.run(None, {"x": lines.reshape(-1, weights.array[0].size)})[0].reshape(sums.shape)
 
     unsigned = np.ascontiguousarray(images, np.int8).view(np.uint8)
     if values.lo:

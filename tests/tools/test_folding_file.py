@@ -53,6 +53,8 @@ def test_a_pin_need_not_be_a_value_that_the_search_tries(built):
         ("layers.b.conv.taps = 3", "list of integers"),
         ("layers.b.conv = { lanes_in = 1, lanes_out = 1 }", "more than b can take, with lanes_in = 1"),
         ("layers.b = 3", "not laid out as a folding file"),
+        ("cycles_per_frame = 0", "not laid out as a folding file"),
+        ('grouped_for = ""', "not laid out as a folding file"),
         ("ports.s_axis_9 = 1", 'no port "s_axis_9"'),
         ("format_version = 2", "version 2"),
         ("layers = [", "not a TOML file"),

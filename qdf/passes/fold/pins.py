@@ -54,8 +54,11 @@ class Pins:
         require_known(facts, Pins.__dataclass_fields__, "key")
         pins = Pins(**facts)
         widths = pins.ports.values() if isinstance(pins.ports, dict) else [None]
-        counts = [pins.cycles_per_frame or 1, pins.grouped_for or 1, *widths]
-        if not (all(isinstance(count, int) and count > 0 for count in counts) and _are_tables(pins.layers, 3)):
+        counts = [facts.get("cycles_per_frame", 1), *widths]
+        are_counts = all(_is_whole(count, least=1) for count in counts) and _is_whole(
+            facts.get("grouped_for", 0), least=0
+        )
+        if not (are_counts and _are_tables(pins.layers, 3)):
             raise QdfError(f"{path} is not laid out as a folding file", "start from the folding.toml of a build")
         return pins
 
@@ -117,6 +120,10 @@ def require_known(given: Collection[str], known: Collection[str], what: str) -> 
         if name not in known:
             likely = get_close_matches(name, known, 3, 0) if len(known) > 8 else known
             raise QdfError(f'"{name}" is no {what}', f"did you mean {' or '.join(likely)}?")
+
+
+def _is_whole(value: Any, least: int) -> bool:
+    return type(value) is int and value >= least
 
 
 def _are_tables(value: Any, levels: int) -> bool:

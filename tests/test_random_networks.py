@@ -54,8 +54,8 @@ def campaign(examples):
 def shuffled(step, generator):
     if not isinstance(step, PatternPass):
         return step
-    groups = [generator.sample(group, len(group)) for group in step.GROUPS]
-    return type("Shuffled", (type(step),), {"GROUPS": groups})()
+    groups = [generator.sample(group, len(group)) for group in step.groups]
+    return type("Shuffled", (type(step),), {"groups": groups})()
 
 
 def engines_of(module):

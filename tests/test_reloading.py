@@ -119,3 +119,23 @@ def test_the_options_come_from_the_old_folder_and_cannot_be_contradicted(tmp_pat
     qdf.compile(model, fps=1e5).write(old)
     with pytest.raises(QdfError, match="not a reloadable design"):
         qdf.compile(model, same_as=old)
+
+
+def leaky(seed):
+    net = Network(seed)
+    sums = net.batch_norm(net.Conv(net.quant(net.input(1, 8, 4, 4), 0.25, 4), net.weights(32, 8, 3, 3)), 32)
+    return net.model(net.quant(net.LeakyRelu(sums, alpha=0.1), 0.03, 8))
+
+
+def normed(seed):
+    net = Network(seed)
+    gain, shift = net.rng.permuted(np.linspace([0.5, -0.5], [1.5, 0.5], 32).T, axis=1)
+    return net.model(net.quant(net.LayerNormalization(net.quant(net.input(1, 4, 32), 0.25, 4), gain, shift), 0.023, 8))
+
+
+@pytest.mark.parametrize(("model", "backend"), [(leaky, "verilog"), (normed, "hls")])
+def test_large_tables_stay_whole_so_that_retrained_ones_fit(model, backend, tmp_path):
+    qdf.compile(model(0), fps=1e4, reloadable=True, backend=backend).write(tmp_path / "old")
+    report = qdf.compile(model(2), same_as=tmp_path / "old").write(tmp_path / "new").report
+    assert [layer["op"] for layer in report["layers"]].count("threshold") == 1
+    assert list(verify(tmp_path / "new", None, 1, rtl=False))

@@ -30,8 +30,13 @@ from qdf.passes.widen_ranges import WidenRangesPass
 
 Pass = TypeVar("Pass", bound=ModulePass)
 
+
+def streamlining(reloadable: bool) -> list[ModulePass]:
+    return [StreamlinePass(reloadable), NarrowRangesPass()]
+
+
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
-STREAMLINE = [StreamlinePass(), NarrowRangesPass()]
+STREAMLINE = streamlining(reloadable=False)
 SPECIALIZE = [PruneChannelsPass(), ChooseRequantizersPass()]
 """What holds for these very constants, and not for retrained ones."""
 LOWER = [*SPECIALIZE, PartitionPass(), LowerPass()]
@@ -83,7 +88,8 @@ def _configured(kind: type[Pass], options: Options) -> Pass:
 
 
 def pipeline(options: Options) -> list[ModulePass]:
-    return [*ending(options), *LEGALIZE, *STREAMLINE, *folding(options, pace(options)), *finishing(options)]
+    to_integers = [*ending(options), *LEGALIZE, *streamlining(options.reloadable)]
+    return [*to_integers, *folding(options, pace(options)), *finishing(options)]
 
 
 def run_passes(passes: Iterable[ModulePass], module: ModuleOp) -> ModuleOp:

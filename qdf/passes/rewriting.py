@@ -52,9 +52,14 @@ class PatternPass(ModulePass):
 
     GROUPS: ClassVar[Sequence[Sequence[RewritePattern]]]
 
+    @property
+    def groups(self) -> Sequence[Sequence[RewritePattern]]:
+        """For a pass whose patterns depend on its options."""
+        return self.GROUPS
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         added = [pattern for plugin in plugins.installed() for pattern in plugin.patterns.get(self.name, ())]
-        for patterns in self.GROUPS:
+        for patterns in self.groups:
             rewrite(op, [*patterns, *added])
             cse(op)
 

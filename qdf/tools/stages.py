@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from qdf.dialects.core import graph_of
 from qdf.errors import QdfError
 from qdf.options import Options
-from qdf.passes.pipeline import LEGALIZE, STREAMLINE, ending, finishing, run_passes
+from qdf.passes.pipeline import LEGALIZE, ending, finishing, run_passes, streamlining
 from qdf.tools.top_rate import fold_or_refuse
 
 Stage = Literal["imported", "model", "legal", "integer", "folded", "design"]
@@ -27,7 +27,7 @@ def stages(options: Options) -> dict[Stage, Callable[[ModuleOp], ModuleOp]]:
         "imported": partial(run_passes, []),
         "model": partial(run_passes, ending(options)),
         "legal": partial(run_passes, LEGALIZE),
-        "integer": partial(run_passes, STREAMLINE),
+        "integer": partial(run_passes, streamlining(options.reloadable)),
         "folded": partial(fold_or_refuse, options=options),
         "design": partial(run_passes, finishing(options)),
     }

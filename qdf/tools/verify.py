@@ -12,7 +12,7 @@ from qdf.dialects.core import DeviceOp, GraphOp, graph_of
 from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.op import Op, layer_of
 from qdf.hardware.integers import Array
-from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
+from qdf.passes.pipeline import LEGALIZE, run_passes, streamlining
 from qdf.passes.verify_buffers import verify_buffers
 from qdf.tools.check_design import Ancestry, check_constants, check_design
 from qdf.tools.check_files import check_files, options_of
@@ -26,9 +26,9 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
     """Yields what has passed, and raises at the first difference. With no arrays, `frames` random frames are used."""
     folder = Folder.open(path)
     model, design, options = folder.module(MODEL), graph_of(folder.module(DESIGN)), options_of(folder)
-    legal = run_passes(LEGALIZE, model)
-    integer = run_passes(STREAMLINE, legal)
-    ancestry = Ancestry(integer, design, prunes=RECORD not in folder.owned())
+    legal, reloadable = run_passes(LEGALIZE, model), RECORD in folder.owned()
+    integer = run_passes(streamlining(reloadable), legal)
+    ancestry = Ancestry(integer, design, prunes=not reloadable)
     inputs = random_frames(graph_of(model), frames) if arrays is None else to_frames(design, arrays)
     inputs = [values.astype(float) for values in inputs]
     for index in range(len(inputs[0])):

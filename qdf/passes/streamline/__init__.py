@@ -8,6 +8,8 @@ one integer tensor, in fixed point if need be, and a new form starts. That makes
 
 from dataclasses import dataclass
 
+from xdsl.pattern_rewriter import RewritePattern
+
 from qdf.passes.rewriting import PatternPass
 from qdf.passes.streamline import curves, elementwise, layers, quantizers, rowwise
 
@@ -15,8 +17,12 @@ from qdf.passes.streamline import curves, elementwise, layers, quantizers, rowwi
 @dataclass(frozen=True)
 class StreamlinePass(PatternPass):
     name = "qnn-streamline"
-    GROUPS = [
-        [
+
+    reloadable: bool = False
+
+    @property
+    def groups(self) -> list[list[RewritePattern]]:
+        rules = [
             elementwise.ScaleForm(),
             elementwise.AddForms(),
             elementwise.MultiplyForms(),
@@ -30,7 +36,6 @@ class StreamlinePass(PatternPass):
             rowwise.NormalizeIntegers(),
             rowwise.SoftmaxIntegers(),
             rowwise.RankIntegers(),
-            quantizers.AbsorbForm(),
-        ],
-        [elementwise.SumOnDevice()],
-    ]
+            quantizers.AbsorbForm(keeps_tables=self.reloadable),
+        ]
+        return [rules, [elementwise.SumOnDevice()]]

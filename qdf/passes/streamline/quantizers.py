@@ -1,5 +1,7 @@
 """The rule of quantizers: each absorbs the whole expression before it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
@@ -28,12 +30,16 @@ BY_SIGN = {
 """How these round below zero, and above it."""
 
 
+@dataclass
 class AbsorbForm(RewritePattern):
     """quantize(f(s·X + b)) is a step function of X, for any elementwise f.
 
     A sum on unrelated scales is a multiply-and-shift instead, if f only scales and clamps; otherwise it first
     becomes one fixed-point tensor. So is a norm's result, which is not worth an exact table for each channel.
     """
+
+    keeps_tables: bool
+    """Even large ones. Retrained constants fit a whole table, but seldom its halves or a built-in multiplier."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.Quantizer, rewriter: PatternRewriter, /) -> None:
@@ -44,7 +50,8 @@ class AbsorbForm(RewritePattern):
         if any(needs_form(f.result) for f in expression.ops[:-1] if not isinstance(f, qnn.AffineOp)):
             return  # that op is about to start a form of its own
         is_sum = len(forms[0].terms) > 1
-        if is_sum or len(forms) == 1 and not forms[0].is_exact and StepFunction(forms, expression).is_large:
+        may_round = len(forms) == 1 and not forms[0].is_exact and not self.keeps_tables
+        if is_sum or may_round and StepFunction(forms, expression).is_large:
             if merged := is_sum and forms[0].merged(rewriter):
                 forms = [merged]
             elif result := _multiply(forms[0], expression, rewriter):
@@ -54,7 +61,7 @@ class AbsorbForm(RewritePattern):
                 forms = [forms[0].fixed_point(rewriter, expression.starts[0])]
         steps = StepFunction(forms, expression)
         result = _multiply(forms[0], expression, rewriter) if steps.is_too_fine else None
-        if result := result or steps.emit(rewriter):
+        if result := result or steps.emit(rewriter, whole=self.keeps_tables):
             rewriter.replace(op, [], [result])
 
 

@@ -50,10 +50,10 @@ class StepFunction:
         """Whether it differs from channel to channel, and their tables are large together."""
         return (tables := prod(self.ends.shape[1:])) > 1 and tables * int(np.ptp(self.ends)) > LARGE
 
-    def emit(self, rewriter: PatternRewriter) -> SSAValue | None:
-        """Nothing, if the function is too wild for its steps to be listed."""
+    def emit(self, rewriter: PatternRewriter, whole: bool) -> SSAValue | None:
+        """Nothing, if the function is too wild for its steps to be listed. Unless `whole`, it may come in halves."""
         if self.expression.is_monotone:
-            knee = self.expression.knee if self.is_large else None
+            knee = self.expression.knee if self.is_large and not whole else None
             return self._monotone(rewriter) if knee is None else self._in_halves(knee, rewriter)
         if (places := self._places()) is None:
             return None

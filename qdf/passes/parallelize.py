@@ -17,8 +17,8 @@ from qdf.dialects.types import range_of, shape_of, streamed
 from qdf.errors import QdfError
 from qdf.hardware.budget import FOR_A_RATE, Budget
 from qdf.hardware.circuits.contraction import HASTES, estimated_luts
-from qdf.hardware.folding import overflow
 from qdf.hardware.parts import find_part
+from qdf.hardware.pricing import overflow
 from qdf.hardware.resources import Resources
 from qdf.options import DEFAULT_PART, MOST_LEVELS
 from qdf.passes.fold.latency import Deadline

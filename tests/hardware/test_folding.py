@@ -3,9 +3,10 @@ from itertools import product
 import pytest
 
 from qdf.hardware.convolution import Convolver
-from qdf.hardware.folding import TIE_BREAKS, Infeasible, Link, fold
+from qdf.hardware.folding import Link, fold
 from qdf.hardware.integers import Range
 from qdf.hardware.plumbing import Fork, conversion
+from qdf.hardware.pricing import TIE_BREAKS, Infeasible
 from qdf.hardware.resources import Resources
 from qdf.hardware.stream import Stream
 from qdf.hardware.window import Window
@@ -61,3 +62,12 @@ def test_layers_that_all_read_each_other_are_folded_too():
     assert max(form.cycles for form in forms) <= 32
     alike = min(cost([form] * 16, links, 32) for form in engines[0].foldings(32))
     assert cost(forms, links, 32) <= 1.05 * alike
+
+
+def test_no_larger_layer_moves_to_dsps_than_need_be():
+    engines = [dense(64, 64), dense(128, 128), dense(32, 64)]
+    tight = Resources(0.9 * total(fold(engines, [], 32, PLENTY), [], 32).lut, *[1e9] * 5)
+    forms, untrimmed = (fold(engines, [], 32, tight, trials=trials) for trials in (8, 0))
+    assert total(forms, [], 32).lut <= tight.lut
+    assert forms[1].arithmetic == "lut" != untrimmed[1].arithmetic
+    assert cost(forms, [], 32) < cost(untrimmed, [], 32)

@@ -17,9 +17,10 @@ from qdf.errors import QdfError
 from qdf.hardware.budget import FOR_A_RATE, FOR_TOP_SPEED, Budget
 from qdf.hardware.convolution import Convolver
 from qdf.hardware.engine import Engine
-from qdf.hardware.folding import ANY_RATE, Infeasible, fold, least_budget, overflow
+from qdf.hardware.folding import ANY_RATE, fold, least_budget
 from qdf.hardware.parts import find_part
 from qdf.hardware.plumbing import framing
+from qdf.hardware.pricing import Infeasible, overflow
 from qdf.hardware.resources import Resources
 from qdf.hardware.spilling import REACHES, dram_cycles, spills
 from qdf.hardware.unrolling import UnrolledMatrix

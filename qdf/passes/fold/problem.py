@@ -15,8 +15,9 @@ from qdf.dialects.types import stream_of, streamed
 from qdf.errors import QdfError
 from qdf.hardware.convolution import Convolver
 from qdf.hardware.engine import Engine
-from qdf.hardware.folding import ANY_RATE, Link, overflow
+from qdf.hardware.folding import ANY_RATE, Link
 from qdf.hardware.plumbing import Reshaping
+from qdf.hardware.pricing import overflow
 from qdf.hardware.resources import Resources
 from qdf.hardware.sweeping import in_dram
 from qdf.hardware.unrolling import UNROLLED

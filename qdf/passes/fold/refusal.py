@@ -5,7 +5,7 @@ from math import prod
 
 from qdf.errors import QdfError
 from qdf.hardware.budget import Budget
-from qdf.hardware.folding import Infeasible
+from qdf.hardware.pricing import Infeasible
 from qdf.hardware.spilling import USABLE_BANDWIDTH
 from qdf.passes.fold.problem import Choice, Problem
 

@@ -54,11 +54,8 @@ class Pins:
         require_known(facts, Pins.__dataclass_fields__, "key")
         pins = Pins(**facts)
         widths = pins.ports.values() if isinstance(pins.ports, dict) else [None]
-        counts = [facts.get("cycles_per_frame", 1), *widths]
-        are_counts = all(_is_whole(count, least=1) for count in counts) and _is_whole(
-            facts.get("grouped_for", 0), least=0
-        )
-        if not (are_counts and _are_tables(pins.layers, 3)):
+        are_counts = all(_is_whole(count, least=1) for count in (facts.get("cycles_per_frame", 1), *widths))
+        if not (are_counts and _is_whole(facts.get("grouped_for", 0), least=0) and _are_tables(pins.layers, 3)):
             raise QdfError(f"{path} is not laid out as a folding file", "start from the folding.toml of a build")
         return pins
 

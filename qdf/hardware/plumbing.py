@@ -62,10 +62,12 @@ class Fifo(Engine):
     depth: int
 
     LATENCY = 2
+    REGISTERS = 2
+    """Up to this depth it needs no memory."""
 
     @property
     def latency(self) -> int:
-        return self.LATENCY if self.depth > 2 else 1
+        return self.LATENCY if self.depth > self.REGISTERS else 1
 
     @property
     def memory(self) -> MemoryStyle:
@@ -77,7 +79,7 @@ class Fifo(Engine):
 
     @property
     def resources(self) -> Resources:
-        if self.depth <= 2:
+        if self.depth <= self.REGISTERS:
             return Resources(lut=self.source.width + 3, ff=2 * self.source.width + 2)
         control = counters(self.depth, self.depth) + Resources(
             lut=8 + index_bits(self.depth), ff=4 + index_bits(self.depth)

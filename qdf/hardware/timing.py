@@ -115,7 +115,12 @@ class Timetable:
             headroom = (unbuffered[writer] + HEADROOM) * latency if place in slack or frees is not None else 0
             written = starts[writer] + paced[writer].writes + delays[writer]
             freed = starts[reader] + (paced[reader].reads if frees is None else frees)
-            depths.append(_most_in_flight(written, freed + headroom, self.period))
+            depth = _most_in_flight(written, freed + headroom, self.period)
+            if (
+                depth == Fifo.REGISTERS and latency and not headroom
+            ):  # it has no spare place, and frees one a cycle late
+                depth = _most_in_flight(written, freed + 1, self.period)
+            depths.append(depth)
         return depths
 
     def _durations(self) -> list[int]:

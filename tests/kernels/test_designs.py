@@ -55,6 +55,18 @@ qdf.graph (%x: !qdf.int<1x1x1x3, [-2, 1]>) {
 }
 """
 
+# The short way is two cycles shorter. Evenly spread, 14 beats in 15 cycles would never be three in its FIFO.
+NEARLY_FULL = f"""
+qdf.graph (%x: !qdf.int<1x1x15x1, [-8, 7]>) {{
+  %a = qint.conv %x weights<[[[[1], [1]]]]> window<kernel = [1, 2]> : !qdf.int<1x1x14x1, [-16, 14]>
+  %up = qint.threshold %a thresholds<{[[[pixel - 7, 8]] for pixel in range(14)]}> : !qdf.int<1x1x14x1, [0, 2]>
+  %down = qint.threshold %a thresholds<{[[[pixel - 9]] for pixel in range(14)]}> : !qdf.int<1x1x14x1, [0, 1]>
+  %y = qint.scale %up, %down multipliers<[[[1]], [[-1]]]> drops<[0, 0]> : !qdf.int<1x1x14x1, [-1, 2]>
+  %z = qint.threshold %y thresholds<[[[1]]]> : !qdf.int<1x1x14x1, [0, 1]>
+  qdf.return %z
+}}
+"""
+
 
 def assert_runs_as_reported(text, budget, path):
     model, fold = from_text(text), FoldPass(fps=1e6 / budget, clock_mhz=1)
@@ -71,7 +83,9 @@ def assert_runs_as_reported(text, budget, path):
 
 
 @pytest.mark.parametrize(
-    ("text", "budget"), [(NORM, 30), (MOVES, 32), (NEARLY_EVEN, 3)], ids=["norm", "moves", "nearly even"]
+    ("text", "budget"),
+    [(NORM, 30), (MOVES, 32), (NEARLY_EVEN, 3), (NEARLY_FULL, 15)],
+    ids=["norm", "moves", "nearly even", "nearly full"],
 )
 def test_it_is_exact_under_stalls_and_keeps_the_reported_rate(text, budget, tmp_path):
     assert_runs_as_reported(text, budget, tmp_path)

@@ -9,6 +9,7 @@ import qdf
 from qdf.errors import QdfError
 from qdf.frontends.inputs import Inputs
 from qdf.options import Options
+from qdf.passes.fold.pins import Pins
 
 
 @pytest.fixture
@@ -99,3 +100,7 @@ def test_the_estimate_leaves_out_the_rom_columns_of_dead_channels(tmp_path):
         return report["resources"]["lutram"]
 
     assert lut_ram(dead=0) - lut_ram(dead=4) == 4 * 4  # a column of 64 rows is one LUT
+
+
+def test_a_reported_rate_asks_for_the_reported_cycles():
+    assert all(Pins().cycles(200e6 / cycles, 200) == cycles for cycles in range(1, 10_000))

@@ -70,8 +70,8 @@ class Pins:
         return Pins(cycles, ports, layers, graph.devices[0].grouped_for.data)
 
     def cycles(self, fps: float | None, clock_mhz: float) -> int | None:
-        """The most that a frame may take."""
-        return int(min(clock_mhz * 1e6 / fps, ANY_RATE)) if fps else self.cycles_per_frame
+        """The most that a frame may take. A rate from a report gives its cycles again, though it was rounded."""
+        return int(min(clock_mhz * 1e6 / fps * (1 + 2**-48), ANY_RATE)) if fps else self.cycles_per_frame
 
     @property
     def widths(self) -> list[str]:

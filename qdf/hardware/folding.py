@@ -15,7 +15,7 @@ from qdf.hardware.elimination import Term
 from qdf.hardware.engine import Engine
 from qdf.hardware.integers import ceil_div
 from qdf.hardware.plumbing import conversion
-from qdf.hardware.pricing import TRIALS, Infeasible, trimmed, within
+from qdf.hardware.pricing import TRIALS, Infeasible, within
 from qdf.hardware.resources import Resources
 from qdf.hardware.stream import Stream
 
@@ -47,17 +47,17 @@ def fold(
     cycle_price: float = 0,
     trials: int = TRIALS,
 ) -> list[Engine] | Infeasible:
-    """`cycle_price` is the area that one cycle less of delay in an engine is worth. `trials` are for `trimmed`."""
+    """`cycle_price` is the area that one cycle less of delay in an engine is worth. `trials` are for `within`."""
     budgets = dict.fromkeys(ceil_div(budget, hurry) for hurry in (HURRIES if cycle_price else HURRIES[:1]))
     forms = [[form for cycles in budgets for form in engine.foldings(cycles)] for engine in engines]
     if not all(forms):
         return Infeasible(engine=forms.index([]))
     terms = [_engine_term(index, choices, cycle_price) for index, choices in enumerate(forms)]
     terms += [_link_term(link, forms, budget, cycle_price) for link in links]
-    picks = within(terms, capacity)
+    picks = within(terms, capacity, trials)
     if isinstance(picks, Infeasible):
         return picks
-    return [choices[pick] for choices, pick in zip(forms, trimmed(terms, picks, capacity, trials), strict=False)]
+    return [choices[pick] for choices, pick in zip(forms, picks, strict=False)]
 
 
 def least_budget(

@@ -33,13 +33,21 @@ def overflow(used: Resources, capacity: Resources) -> Infeasible | None:
     return Infeasible(kind=KINDS[worst], excess=excess) if excess > 0 else None
 
 
-def within(terms: list[Term], capacity: Resources) -> list[int] | Infeasible:
-    """An option for each term."""
+def within(terms: list[Term], capacity: Resources, trials: int) -> list[int] | Infeasible:
+    """An option for each term. If prices had to rise, so many trials may make up for some of the loss."""
+    unpriced = cheapest(terms, PRICES)
+    picks = _repriced(terms, unpriced, capacity)
+    if isinstance(picks, Infeasible) or picks == unpriced:
+        return picks
+    return _trimmed(terms, unpriced, picks, capacity, trials)
+
+
+def _repriced(terms: list[Term], unpriced: list[int], capacity: Resources) -> list[int] | Infeasible:
     prices, limits = PRICES, np.array(capacity.amounts)
     misses: list[Infeasible] = []
     rise = 2.0
     for _ in range(REPRICINGS):
-        picks = cheapest(terms, prices)
+        picks = cheapest(terms, prices) if misses else unpriced
         used = sum((term.amounts[pick] for term, pick in zip(terms, picks, strict=True)), np.zeros(len(KINDS)))
         if not (miss := overflow(Resources(*used), capacity)):
             return picks
@@ -52,23 +60,22 @@ def within(terms: list[Term], capacity: Resources) -> list[int] | Infeasible:
     return min(misses, key=lambda miss: miss.excess / max(getattr(capacity, miss.kind), 1))
 
 
-def trimmed(terms: list[Term], picks: list[int], capacity: Resources, trials: int) -> list[int]:
+def _trimmed(terms: list[Term], unpriced: list[int], picks: list[int], capacity: Resources, trials: int) -> list[int]:
     """A price moves whole layers, such as from LUTs to DSPs, and may move a larger one than need be. So the term that
     has lost most is barred from losing half as much, and if the others make up for it in less area, that stays."""
 
     def costs(picks: list[int]) -> Array:
         return np.array([term.costs(PRICES)[pick] for term, pick in zip(terms, picks, strict=True)])
 
-    if not trials:
-        return picks
-    free, barred, is_open = costs(cheapest(terms, PRICES)), terms, np.ones(len(terms), bool)
+    free, barred, is_open = costs(unpriced), terms, np.ones(len(terms), bool)
     for _ in range(trials):
         losses = (costs(picks) - free) * is_open
         if losses[index := int(losses.argmax())] <= LEAST_GAIN * free.sum():
             break
         term, most = barred[index], free[index] + losses[index] / 2
         term = replace(term, penalties=np.where(term.costs(PRICES) > most, np.inf, term.penalties))
-        others = within(trial := [*barred[:index], term, *barred[index + 1 :]], capacity)
+        trial = [*barred[:index], term, *barred[index + 1 :]]
+        others = _repriced(trial, cheapest(trial, PRICES), capacity)
         if not isinstance(others, Infeasible) and costs(others).sum() < (1 - LEAST_GAIN) * costs(picks).sum():
             barred, picks = trial, others
         else:

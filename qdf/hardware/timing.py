@@ -116,9 +116,8 @@ class Timetable:
             written = starts[writer] + paced[writer].writes + delays[writer]
             freed = starts[reader] + (paced[reader].reads if frees is None else frees)
             depth = _most_in_flight(written, freed + headroom, self.period)
-            if (
-                depth == Fifo.REGISTERS and latency and not headroom
-            ):  # it has no spare place, and frees one a cycle late
+            # A FIFO of registers has no spare place, and frees one a cycle late.
+            if depth == Fifo.REGISTERS and latency and not headroom:
                 depth = _most_in_flight(written, freed + 1, self.period)
             depths.append(depth)
         return depths

@@ -31,16 +31,18 @@ class Ancestry:
 
     def __init__(self, integer: ModuleOp, design: GraphOp, prunes: bool) -> None:
         pruned = run_passes([PruneChannelsPass()] * prunes, integer)
-        grouped = run_passes([GroupPixelsPass(design.devices[0].grouped_for.data)], pruned)
+        cycles = design.devices[0].grouped_for.data
+        grouped = run_passes([GroupPixelsPass(cycles)], pruned) if cycles else pruned
         self.pruned, self.grouped = graph_of(pruned), graph_of(grouped)
 
 
 def check_design(integer: Trace, ancestry: Ancestry, design: GraphOp, arguments: Sequence[Array]) -> None:
-    pruned, grouped, built = (
-        Trace(graph, arguments, COMPUTES) for graph in (ancestry.pruned, ancestry.grouped, design)
-    )
+    pruned = grouped = Trace(ancestry.pruned, arguments, COMPUTES)
     _require_among(pruned, integer, _has_channels_of)
-    _require_among(pruned, grouped, _holds_the_same)
+    if ancestry.grouped is not ancestry.pruned:
+        grouped = Trace(ancestry.grouped, arguments, COMPUTES)
+        _require_among(pruned, grouped, _holds_the_same)
+    built = Trace(design, arguments, COMPUTES)
     _require_among(built, grouped, _holds_the_same)
     for index, (got, want) in enumerate(zip(built.outputs, integer.outputs, strict=True)):
         if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(got, want, strict=True)):

@@ -102,16 +102,19 @@ def _wires(op: qstream.ReshapeOp | qstream.CarryOp) -> Stages:
 @kernels.register
 def _select(op: qstream.SelectOp) -> Stages:
     if isinstance(engine := op.engine, Gather):
-        op.require_depth()
-        yield gather_kernel(engine), _result(op)
+        yield from _through_ring(op, engine)
         return
     yield Kernel("select", "select", types={"Indices": template("Ints", op.indices.array.tolist())}), _result(op)
 
 
 @kernels.register
 def _gather(op: qstream.GatherOp) -> Stages:
+    return _through_ring(op, op.engine)
+
+
+def _through_ring(op: qstream.BufferingOp, engine: Gather) -> Stages:
     op.require_depth()
-    yield gather_kernel(op.engine), _result(op)
+    yield gather_kernel(engine), _result(op)
 
 
 @kernels.register

@@ -113,8 +113,7 @@ def _reshape(op: qstream.ReshapeOp) -> Stages:
 def _select(op: qstream.SelectOp) -> Stages:
     source, result = op.streams
     if isinstance(engine := op.engine, Gather):
-        op.require_depth()
-        yield gather_kernel(engine), result.width
+        yield from _through_ring(op, engine)
         return
     sizes = {"BITS": source.range.bits, "IN_LANES": source.lanes, "OUT_LANES": result.lanes}
     yield Kernel("qdf_select", sizes | {"INDICES": packed(op.indices.array.tolist(), 32)}), result.width
@@ -122,8 +121,12 @@ def _select(op: qstream.SelectOp) -> Stages:
 
 @kernels.register
 def _gather(op: qstream.GatherOp) -> Stages:
+    return _through_ring(op, op.engine)
+
+
+def _through_ring(op: qstream.BufferingOp, engine: Gather) -> Stages:
     op.require_depth()
-    yield gather_kernel(op.engine), op.engine.result.width
+    yield gather_kernel(engine), engine.result.width
 
 
 @kernels.register

@@ -57,7 +57,7 @@ class SelectOp(BufferingOp, WiringOp, Take):
             source, result = self.streams
             whole_beats = source.lanes == result.lanes and grain(source.channels, engine.indices) % source.lanes == 0
             require(whole_beats, "a select takes whole pixels, or picks whole beats")
-            require(engine.depth == 0 or engine.depth >= engine.route.span, "the buffer cannot hold one window")
+            _require_room(engine)
 
 
 class GatherOp(BufferingOp, WiringOp):
@@ -80,7 +80,7 @@ class GatherOp(BufferingOp, WiringOp):
         require(engine.keeps_pixels or source.lanes == result.lanes == 1, "moving the last axis takes one lane")
         if source.channels > 1:
             self.require_equal_lanes()
-        require(engine.depth == 0 or engine.depth >= engine.route.span, "the buffer cannot hold one window")
+        _require_room(engine)
 
 
 @irdl_op_definition
@@ -180,3 +180,7 @@ class ForkOp(EngineOp):
 
     def verify_(self) -> None:
         require(set(self.result_types) == {self.source.type}, "a fork's copies must have its operand's type")
+
+
+def _require_room(engine: Gather) -> None:
+    require(engine.depth == 0 or engine.depth >= engine.route.span, "the buffer cannot hold one window")

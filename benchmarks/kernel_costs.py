@@ -47,6 +47,8 @@ def matvec(
     reach = int(np.abs(values).sum(axis=(1, 3)).max()) * source.hi // 2
     memory = cheaper_style(rom, shape[0] * shape[1], shape[2] * shape[3] * span.bits)
     unit = MatVec(source, span, weights is None, Range(-reach, reach), *shape, False, style, memory)
+    if unit.stores_trits:
+        unit = min(unit, replace(unit, packs_trits=True), key=lambda form: form.resources.area)
     return unit.resources, matvec_kernel(unit, values)
 
 

@@ -40,6 +40,7 @@ class Convolver(Sliding):
     dsp_bits: int = DSP_WIDE_BITS
     memories: tuple[WeightMemory, ...] = MEMORIES
     """Where its other forms may keep their weights."""
+    packs_trits: bool = False
     matrix: UnrolledMatrix | None = None
     """What takes the matvec's place when it is unrolled, if it can be."""
 
@@ -63,6 +64,7 @@ class Convolver(Sliding):
             self.memory,
             self.reloadable,
             self.dsp_bits,
+            packs_trits=self.packs_trits,
         )
 
     @property
@@ -107,17 +109,20 @@ class Convolver(Sliding):
                 yield form
 
     def unrolled(self) -> Self:
-        whole = self.with_lanes(self.source.channels, self.result.channels)
+        whole = replace(self, packs_trits=False).with_lanes(self.source.channels, self.result.channels)
         guessed = self.matrix and replace(self.matrix, searched=False)
         return replace(whole, taps=self.window.kernel, depth=0, arithmetic=UNROLLED, memory="logic", matrix=guessed)
 
     def forms(self, budget: int) -> Iterator[Self]:
         """Those whose multipliers keep up."""
+        plain = replace(self, depth=0, packs_trits=False)
         for (lanes, taps, pe), arithmetic, memory in product(self._lean_shapes(budget), ARITHMETICS, self.memories):
             source, result = self.source.with_lanes(lanes), self.result.with_lanes(pe)
-            form = replace(self, source=source, result=result, taps=taps, depth=0, arithmetic=arithmetic, memory=memory)
+            form = replace(plain, source=source, result=result, taps=taps, arithmetic=arithmetic, memory=memory)
             if form.matvec.feasible:
                 yield form
+                if form.matvec.stores_trits:
+                    yield replace(form, packs_trits=True)
 
     def lane_choices(self, channels: int) -> list[int]:
         """Spare lanes would run into the next group."""

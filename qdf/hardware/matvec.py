@@ -40,6 +40,8 @@ class MatVec:
     dsp_bits: int = DSP_WIDE_BITS
     hold: int = 1
     """How many sums in a row each set of weights serves. Only those from DRAM serve several."""
+    packs_trits: bool = False
+    """Whether the ROM holds five weights in each byte, which trades memory for LUTs."""
 
     @property
     def loads_weights(self) -> bool:
@@ -66,9 +68,8 @@ class MatVec:
         return self.dot.latency + self.packs_trits + 4
 
     @property
-    def packs_trits(self) -> bool:
-        """Whether the ROM holds five weights in each byte."""
-        return self._weight_rom(self.dot.weight_bits)[1]
+    def stores_trits(self) -> bool:
+        return self.memory != "dram" and self.dot.weight_bits == 2 and self.weights.lo >= -1
 
     @property
     def correction_memory(self) -> MemoryStyle:
@@ -81,22 +82,20 @@ class MatVec:
         registers = Logic(ff=2 * inputs + self.pe * (self.simd * dot.weight_bits + bits))
         logic = (dot.logic + adder(bits)) * self.pe + _control(self.groups, self.steps) + registers
         corrections = (loaded_rom if self.reloadable else rom)(self.groups, self.pe * bits, self.correction_memory)
-        rest = self._weight_rom(dot.weight_bits)[0] + corrections
+        rest = self._weight_rom + corrections
         if isinstance(dot, DspDot):
             rest += Resources(dsp=self.simd * ceil_div(self.pe, dot.fields))
         return logic.resources + rest
 
-    def _weight_rom(self, bits: int) -> tuple[Resources, bool]:
+    @property
+    def _weight_rom(self) -> Resources:
         if self.memory == "dram":
-            return Resources(), False
-        depth, lanes, table = self.groups * self.steps, self.pe * self.simd, loaded_rom if self.loads_weights else rom
-        plain = table(depth, lanes * bits, self.memory)
-        if bits == 2 and self.weights.lo >= -1:
-            codes = ceil_div(lanes, TRITS_PER_BYTE)
-            packed = table(depth, 8 * codes, self.memory) + TRIT_DECODER * codes
-            if packed.area < plain.area:
-                return packed, True
-        return plain, False
+            return Resources()
+        depth, table = self.groups * self.steps, loaded_rom if self.loads_weights else rom
+        if not self.packs_trits:
+            return table(depth, self.row_bits, self.memory)
+        codes = ceil_div(self.pe * self.simd, TRITS_PER_BYTE)
+        return table(depth, 8 * codes, self.memory) + TRIT_DECODER * codes
 
 
 @cache

@@ -116,4 +116,4 @@ class Swept(Convolver):
 
 
 def in_dram(layer: Convolver) -> Swept:
-    return replace(layer.recast(Swept), memory="dram", memories=("dram",))
+    return replace(layer.recast(Swept), memory="dram", memories=("dram",), packs_trits=False)

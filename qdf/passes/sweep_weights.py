@@ -37,7 +37,7 @@ def _parts(conv: qstream.ConvOp, engine: Swept) -> list[Op]:
         add(qstream.ReshapeOp, replay.source)
         add(qstream.BroadcastOp, replay.result)
         add(qstream.ReshapeOp, engine.sweeper.source)
-    properties = {name: value for name, value in conv.properties.items() if name != "memory"}
+    properties = {name: value for name, value in conv.properties.items() if name not in ("memory", "packs_trits")}
     add(qstream.SweepOp, engine.sweeper.result, conv.result, **properties)
     if reorder := engine.reorder:
         add(qstream.ReshapeOp, reorder.source)

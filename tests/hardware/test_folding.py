@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -46,6 +47,15 @@ def test_dsps_take_over_when_luts_run_out():
     tight = total(fold(engines, [], 32, Resources(roomy.lut / 2, 1e9, 1e9, 1e9, 0, 1e9)), [], 32)
     assert roomy.dsp == 0 < tight.dsp
     assert tight.lut <= roomy.lut / 2
+
+
+def test_ternary_weights_are_packed_until_luts_run_out():
+    layer = replace(dense(1024, 1024), weights=Range(-1, 1))
+    (packed,) = fold([layer], [], 1024, PLENTY)
+    (plain,) = fold([layer], [], 1024, Resources(packed.resources.lut - 1, 1e9, 0, 1e9, 0, 1e9))
+    assert packed.packs_trits
+    assert not plain.packs_trits
+    assert plain.resources.bram18 > packed.resources.bram18
 
 
 def test_what_overflows_is_named():

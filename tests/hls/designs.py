@@ -69,7 +69,7 @@ def outside_the_bitstream():
         ),
         conv(narrow, 'memory<"dram"> reloadable<1>'),
         conv(bipolar, 'memory<"dram">'),
-        conv(every_five_trits, 'memory<"ultra">', lanes=21),
+        conv(every_five_trits, 'memory<"ultra"> packs_trits<1>', lanes=21),
     ]
 
     def each(text, joiner=", "):

@@ -22,7 +22,8 @@ UNITS = {
     "bipolar": unit(signed(3), TERNARY, bipolar=True),
     "ternary": unit(unsigned(2), TERNARY, steps=1, pe=2, simd=11),
     "ternary, signed": unit(signed(8), TERNARY, groups=1, simd=2),
-    "trits": unit(TERNARY, TERNARY, groups=3, steps=400, pe=2, simd=14, memory="block"),
+    "trits": unit(TERNARY, TERNARY, groups=3, steps=400, pe=2, simd=14, memory="block", packs_trits=True),
+    "trits in a part of a byte": unit(signed(4), TERNARY, pe=1, simd=3, arithmetic="dsp", packs_trits=True),
     "w2": unit(unsigned(3), signed(2), simd=5),
     "w3": unit(signed(3), signed(3), pe=2, simd=3, depthwise=True),
     "w3a1": unit(unsigned(1), Range(0, 3), steps=3),
@@ -76,11 +77,6 @@ def test_sums_rate_and_latency(runs, name):
     check(bench, trace)
     assert set(np.diff(trace.taken)) == {1}
     assert trace.given == [cycle + unit.latency for cycle in trace.taken[unit.steps - 1 :: unit.steps]]
-
-
-def test_deep_ternary_weights_are_packed():
-    assert UNITS["trits"].packs_trits
-    assert not UNITS["ternary"].packs_trits
 
 
 def test_words_wider_than_a_dsp_port_are_infeasible():

@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def
 
 from qdf.dialects import qint
-from qdf.dialects.attributes import INTEGERS, TEXT, ValueAttr
+from qdf.dialects.attributes import INTEGER, INTEGERS, TEXT, ValueAttr
 from qdf.dialects.op import require
 from qdf.dialects.qstream.engines import BufferingOp, UnrollableOp, fits
 from qdf.dialects.types import StreamType, range_of, shape_of
@@ -88,6 +88,7 @@ class ContractingOp(SlidingOp, UnrollableOp, qint.IntegerConvolution):
 class ConvOp(ContractingOp):
     name = "qstream.conv"
     memory = prop_def(TEXT, default_value=ValueAttr("logic"))
+    packs_trits = prop_def(INTEGER, default_value=ValueAttr(0))
 
     @property
     def engine(self) -> Convolver:
@@ -96,10 +97,11 @@ class ConvOp(ContractingOp):
         (source, result), groups = self.streams, self.groups
         matrix = UnrolledMatrix(self.weights.data, groups, source.range.including(0), result.range, self.levels.data)
         unrolls = not self.reloadable.data and (groups == 1 or groups == source.channels == result.channels)
-        return self.convolver(Convolver, self.memory.data, matrix=matrix if unrolls else None)
+        packs = bool(self.packs_trits.data)
+        return self.convolver(Convolver, self.memory.data, packs_trits=packs, matrix=matrix if unrolls else None)
 
     def settings(self, engine: Any) -> dict[str, Any]:
-        return super().settings(engine) | {"memory": engine.memory}
+        return super().settings(engine) | {"memory": engine.memory, "packs_trits": int(engine.packs_trits)}
 
     def verify_(self) -> None:
         require(self.memory.data in WEIGHT_MEMORIES, 'memory is "logic", "block", "ultra" or "dram"')
@@ -107,6 +109,9 @@ class ConvOp(ContractingOp):
         require(whole, "with weights in DRAM, the lanes divide the channels")
         super().verify_()
         require(self.memory.data != "dram" or self.groups == 1, "a grouped convolution cannot have weights in DRAM")
+        if self.packs_trits.data:
+            packable = self.engine.matvec.stores_trits and not self.is_unrolled
+            require(packable, "only ternary weights in a memory on the chip can be packed")
 
 
 @irdl_op_definition

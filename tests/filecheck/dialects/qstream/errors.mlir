@@ -173,3 +173,9 @@
 %x = "test.op"() : () -> !qdf.stream<1x1x1x6, [0, 3], 2>
 %y = qstream.conv %x weights<[[[[1, 1, 1]]], [[[1, 1, 1]]]]> : !qdf.stream<1x1x1x2, [0, 9], 1>
 // CHECK: the lanes do not divide a group's channels
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x1x1x1, [0, 3], 1>
+%y = qstream.conv %x packs_trits<1> weights<[[[[-2]]]]> : !qdf.stream<1x1x1x1, [-6, 0], 1>
+// CHECK: only ternary weights in a memory on the chip can be packed

@@ -83,6 +83,14 @@ def test_a_convolution_of_bytes_is_exact_where_products_would_saturate(values, m
     np.testing.assert_array_equal(got, convolved(x, window, weights, values.hi))
 
 
+def test_the_quickest_kernels_get_only_products_that_add_up_in_16_bits():
+    """A machine with VNNI never saturates, so there the test above cannot tell."""
+    assert not byte_products.may_saturate(Range(0, 127), Range(-128, 127))
+    assert not byte_products.may_saturate(Range(0, 255), Range(-64, 64))
+    assert byte_products.may_saturate(Range(0, 255), Range(-1, 65))
+    assert byte_products.may_saturate(Range(-65, 65), Range(-128, 0))
+
+
 @pytest.mark.parametrize(
     ("columns", "stride", "before", "after"), [(2, 1, 0, 0), (3, 1, 1, 2), (3, 2, 3, 4), (2, 1, -1, 1)]
 )

@@ -23,6 +23,11 @@ def fit(values: Range, weights: Constant) -> bool:
     return values.hi - values.lo <= 255 and BYTE.covers(weights.range) and weights.array[0].size < 2**15
 
 
+def may_saturate(values: Range, weights: Range) -> bool:
+    """Whether two products can overflow the 16 bits in which the quickest kernels add them."""
+    return 2 * (values.hi - values.lo) * weights.magnitude >= 2**15
+
+
 def convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int, kind: Any) -> Array:
     outputs, (_, columns) = len(weights.array), window.outputs(images.shape[-3:-1])
     overlaps = window.kernel[1] > window.strides[1] and window.dilations[1] == 1
@@ -41,7 +46,8 @@ def _in_pairs(window: Window, weights: Constant) -> tuple[Window, Constant]:
 
 def _convolve(images: Array, values: Range, window: Window, weights: Constant, fill: int, kind: Any) -> Array:
     """The images count from `values.lo`, so that they are unsigned."""
-    session = weights.derived("session", lambda: _session(weights.array))
+    saturates = may_saturate(values, weights.range)
+    session = weights.derived(("session", saturates), lambda: _session(weights.array, saturates))
 
     def multiply(patches: Array, sums: Array) -> None:
         lines = patches.reshape(*patches.shape[:-2], -1)
@@ -58,11 +64,11 @@ def _convolve(images: Array, values: Range, window: Window, weights: Constant, f
     return sums
 
 
-def _session(weights: Array) -> Any:
+def _session(weights: Array, saturates: bool) -> Any:
     from onnx import TensorProto, helper, numpy_helper
 
     matrix = numpy_helper.from_array(weights.reshape(len(weights), -1).T.astype(np.int8), "w")
     x, y = (helper.make_tensor_value_info(*port, None) for port in (("x", TensorProto.UINT8), ("y", TensorProto.INT32)))
     graph = helper.make_graph([helper.make_node("MatMulInteger", ["x", "w"], ["y"])], "bytes", [x], [y], [matrix])
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-    return new_session(model.SerializeToString())
+    return new_session(model.SerializeToString(), saturates)

@@ -15,13 +15,17 @@ Step = Callable[[Op, Sequence[Array]], Sequence[Array]]
 
 def evaluate(op: Op, operands: Sequence[Array]) -> Sequence[Array]:
     if isinstance(op, DeviceOp):
-        return interpret(op, operands)
+        return _run(op, operands, evaluate)
     results = op.evaluate(*(operands if op.TAKES_NARROW else map(widened, operands)))
     return results if isinstance(results, Sequence) else [results]
 
 
 def interpret(body: BodyOp, arguments: Sequence[Array], step: Step = evaluate) -> list[Array]:
     """What the body returns. Every array has a leading axis of frames."""
+    return list(map(widened, _run(body, arguments, step)))
+
+
+def _run(body: BodyOp, arguments: Sequence[Array], step: Step) -> list[Array]:
     values: dict[SSAValue, Array] = dict(zip(body.block.args, arguments, strict=True))
     last_reader = {operand: op for op in body.block.ops for operand in op.operands}
     for op in body.steps:
@@ -29,4 +33,4 @@ def interpret(body: BodyOp, arguments: Sequence[Array], step: Step = evaluate) -
         for operand in set(op.operands):
             if last_reader[operand] is op:
                 del values[operand]
-    return [widened(values[value]) for value in body.returned]
+    return [values[value] for value in body.returned]

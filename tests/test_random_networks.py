@@ -2,8 +2,9 @@
 
 import os
 import random
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import wraps
+from unittest.mock import patch
 
 import numpy as np
 import onnx
@@ -24,6 +25,7 @@ from qdf.options import Options
 from qdf.passes.fold.refusal import Refusal
 from qdf.passes.pipeline import LEGALIZE, LOWER, STREAMLINE, run_passes
 from qdf.passes.rewriting import PatternPass
+from qdf.passes.streamline import shared_tables
 from qdf.passes.streamline.demand import feeds_quantizer
 from qdf.tools.check_design import Ancestry, check_constants, check_design
 from qdf.tools.check_stages import check_stages
@@ -43,7 +45,9 @@ def campaign(examples):
         @wraps(test)
         def run(case, **fixtures):
             assume((graph := hash(case.model.SerializeToString())) not in passed)  # many choices give the same one
-            test(case=case, **fixtures)
+            # These networks have too few channels to share a table otherwise.
+            with patch.object(shared_tables, "LEAST_SAVED_BITS", 1) if case.seed % 2 == 0 else nullcontext():
+                test(case=case, **fixtures)
             passed.add(graph)
 
         return seed(number)(settings(LIMITS, max_examples=count)(given(case=cases())(run)))

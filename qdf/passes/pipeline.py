@@ -31,12 +31,12 @@ from qdf.passes.widen_ranges import WidenRangesPass
 Pass = TypeVar("Pass", bound=ModulePass)
 
 
-def streamlining(reloadable: bool) -> list[ModulePass]:
-    return [StreamlinePass(reloadable), NarrowRangesPass()]
+def streamlining(options: Options) -> list[ModulePass]:
+    return [StreamlinePass(options.reloadable, options.io == "parallel"), NarrowRangesPass()]
 
 
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
-STREAMLINE = streamlining(reloadable=False)
+STREAMLINE = streamlining(Options())
 SPECIALIZE = [PruneChannelsPass(), ChooseRequantizersPass()]
 """What holds for these very constants, and not for retrained ones."""
 LOWER = [*SPECIALIZE, PartitionPass(), LowerPass()]
@@ -88,7 +88,7 @@ def _configured(kind: type[Pass], options: Options) -> Pass:
 
 
 def pipeline(options: Options) -> list[ModulePass]:
-    to_integers = [*ending(options), *LEGALIZE, *streamlining(options.reloadable)]
+    to_integers = [*ending(options), *LEGALIZE, *streamlining(options)]
     return [*to_integers, *folding(options, pace(options)), *finishing(options)]
 
 

@@ -19,6 +19,7 @@ class StreamlinePass(PatternPass):
     name = "qnn-streamline"
 
     reloadable: bool = False
+    parallel: bool = False
 
     @property
     def groups(self) -> list[list[RewritePattern]]:
@@ -36,6 +37,6 @@ class StreamlinePass(PatternPass):
             rowwise.NormalizeIntegers(),
             rowwise.SoftmaxIntegers(),
             rowwise.RankIntegers(),
-            quantizers.AbsorbForm(keeps_tables=self.reloadable),
+            quantizers.AbsorbForm(keeps_tables=self.reloadable, shares_tables=not (self.reloadable or self.parallel)),
         ]
         return [rules, [elementwise.SumOnDevice()]]

@@ -77,9 +77,14 @@ class Expression:
         return all(isinstance(op, qnn.Function) and op.monotone for op in self.ops[:-1])
 
     @property
+    def bends(self) -> list[qnn.Elementwise]:
+        """The ops that make it more than a straight line between two limits."""
+        return [op for op in self.ops[:-1] if not isinstance(op, qnn.AffineOp | qnn.ClampOp)]
+
+    @property
     def knee(self) -> int | None:
         """If it is two straight lines that a leaky ReLU joins, the step at which they meet in every channel."""
-        bends = [op for op in self.ops[:-1] if not isinstance(op, qnn.AffineOp | qnn.ClampOp)]
+        bends = self.bends
         if len(bends) != 1 or not isinstance(bends[0], qnn.LeakyReluOp) or isinstance(self.ops[-1], qnn.CountOp):
             return None
         steps = np.zeros((1, *[1] * len(shape_of(bends[0].result))))

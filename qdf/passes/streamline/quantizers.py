@@ -14,6 +14,7 @@ from qdf.passes.streamline.demand import needs_form
 from qdf.passes.streamline.expressions import Expression
 from qdf.passes.streamline.form import Form
 from qdf.passes.streamline.integers import Integers
+from qdf.passes.streamline.shared_tables import share_table
 from qdf.passes.streamline.steps import TABLE_BITS, StepFunction
 from qdf.passes.streamline.ties import HALF_WIDTH, TIE_BITS, proven_nudges
 
@@ -40,6 +41,8 @@ class AbsorbForm(RewritePattern):
 
     keeps_tables: bool
     """Even large ones. Retrained constants fit a whole table, but seldom its halves or a built-in multiplier."""
+    shares_tables: bool
+    """Between channels, which saves nothing where each channel has a circuit of its own."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.Quantizer, rewriter: PatternRewriter, /) -> None:
@@ -61,6 +64,8 @@ class AbsorbForm(RewritePattern):
                 forms = [forms[0].fixed_point(rewriter, expression.starts[0])]
         steps = StepFunction(forms, expression)
         result = _multiply(forms[0], expression, rewriter) if steps.is_too_fine else None
+        if self.shares_tables and not result:
+            result = share_table(steps, rewriter)
         if result := result or steps.emit(rewriter, whole=self.keeps_tables):
             rewriter.replace(op, [], [result])
 

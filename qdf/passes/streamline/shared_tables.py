@@ -1,0 +1,133 @@
+"""One table for all the channels of a curve, such as an 8-bit SiLU after a batch norm.
+
+g(s·x + b) steps at the same values of s·x + b in every channel. So a line for each channel leads onto one axis, and one
+table holds the steps. Both are monotone, so they are exact if they are right about the integers beside each step.
+"""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.ir import Block, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from qdf.dialects import qint
+from qdf.dialects.functions import HUGE
+from qdf.dialects.types import integer, shape_of
+from qdf.hardware.integers import Array, Range
+from qdf.passes.constants import as_table, compact
+from qdf.passes.rewriting import emit
+from qdf.passes.streamline.form import Form
+from qdf.passes.streamline.staircases import Staircase
+from qdf.passes.streamline.steps import MOST_THRESHOLDS, StepFunction
+
+LINE_BITS = 80
+"""About what a channel's multiplier and bias take."""
+LEAST_SAVED_BITS = 2**16
+"""Fewer bits of memory take less area than the multiplier and the wider search."""
+GRID_BITS = 50
+"""The curve's steps are found on a grid of so many bits, which float64 resolves."""
+FAR = 2**62
+
+
+class Listed(Staircase):
+    """`levels` has the value before the first of the places, and from each on."""
+
+    def __init__(self, term: SSAValue, places: Array, levels: Array) -> None:
+        self.places, self.levels = places, levels
+        super().__init__(term)
+
+    def at(self, integers: Array) -> Array:
+        return self.levels[np.searchsorted(self.places, integers, "right")]
+
+
+class Side(NamedTuple):
+    """The nearest integer on one side of each step, by step and channel, and whether the domain has one there."""
+
+    integers: Array
+    exists: Array
+
+    def least(self, values: Array) -> Array:
+        """For each step, over the channels."""
+        return np.where(self.exists, values, FAR).reshape(len(values), -1).min(axis=1)
+
+
+class Axis(NamedTuple):
+    """(multipliers · x + bias) >> shift, and the places of the steps on it."""
+
+    multipliers: Array
+    bias: Array
+    shift: int
+    places: Array
+
+    def steps_reached(self, integers: Array) -> Array:
+        return np.searchsorted(self.places, self.multipliers * integers + self.bias >> self.shift, "right")
+
+    def op(self, term: SSAValue) -> qint.ScaleOp:
+        shape, reach = shape_of(term), Range(int(self.places[0]) - 1, int(self.places[-1])).including(0)
+        multipliers, bias = (as_table(compact(table), shape) for table in (self.multipliers, self.bias))
+        line = {"multipliers": multipliers[None], "bias": bias, "drops": (0,), "shift": self.shift}
+        return qint.ScaleOp.of([term], integer(shape, reach), **line)
+
+
+def share_table(steps: StepFunction, rewriter: PatternRewriter) -> SSAValue | None:
+    """Nothing, unless it saves area and is proven exact."""
+    form, expression, tables = steps.forms[0], steps.expression, prod(steps.ends.shape[1:])
+    saved = (tables - 1) * (int(np.ptp(steps.ends)) * steps.domain.bits - LINE_BITS)
+    if not expression.bends or expression.knee is not None or saved < LEAST_SAVED_BITS:
+        return None
+    unit = form.magnitude * 2.0**-GRID_BITS
+    if not (unit and (curve := _curve(steps, unit)) and 0 < tables * len(curve.places) <= MOST_THRESHOLDS):
+        return None
+    sides = _sides(form, steps.domain, steps.leading(curve.places * unit))
+    axis = _axis(form, steps.domain, *sides)
+    if not axis or any((curve.levels[axis.steps_reached(x)] != steps.at(x)).any() for x, _ in sides):
+        return None
+    shared = Listed(emit(rewriter, axis.op(steps.term)), axis.places, curve.levels)
+    return shared.emit_steps(shared.leading(np.unique(axis.places)), rewriter)
+
+
+def _curve(steps: StepFunction, unit: float) -> Listed | None:
+    """The function of the first form's value, in units, if that is the same function in every channel."""
+    first, forms = steps.forms[0], []
+    grid = Range(*(round(end / unit) for end in first.bounds))
+    (term,) = Block(arg_types=[integer(steps.shape, grid)]).args
+    for form in steps.forms:  # each arm of a diamond has to be the first but for a scale and a bias
+        scale, first_scale = np.broadcast_arrays(form.scale, first.scale)
+        steepest = np.abs(first_scale).argmax()
+        slope = scale.flat[steepest] / (first_scale.flat[steepest] or 1)
+        offsets = form.bias - slope * first.bias
+        if np.ptp(offsets) + np.abs(scale - slope * first_scale).max() * steps.domain.magnitude > 4 * unit * abs(slope):
+            return None
+        forms.append(Form.sum([(term, slope * unit)], offsets.flat[0]))
+    function = StepFunction(forms, steps.expression)
+    if function.ends.size > 2 or (places := function.places()) is None:
+        return None
+    places = places[(places <= grid.hi) & (function.at(places) != function.at(places - 1))]
+    return Listed(term, places, np.append(function.ends[0], function.at(steps.leading(places))))
+
+
+def _sides(form: Form, domain: Range, places: Array) -> tuple[Side, Side]:
+    """Where the form is below each place, and where it has reached it."""
+    way, slope = np.where(form.scale < 0, -1, 1), np.maximum(np.abs(form.scale), 1 / HUGE)
+    first = way * np.ceil((places - form.bias) / slope).clip(-FAR, FAR).astype(np.int64)
+    below, above = (x.clip(domain.lo, domain.hi) for x in (first - way, first))
+    return Side(below, way * below < way * first), Side(above, way * above >= way * first)
+
+
+def _axis(form: Form, domain: Range, below: Side, above: Side) -> Axis | None:
+    """The one with the shortest multipliers, and then the fewest bits, that keeps the two sides of every step apart."""
+    middle = above.integers[len(above.integers) // 2]  # the multipliers' rounding counts from here
+    slopes = form.scale * (below.exists & above.exists).any(axis=0)  # so that pruning sees the channels that never step
+    reach = form.magnitude + float(np.abs(slopes).max()) * domain.magnitude
+    for bits in range(domain.bits, 61):
+        multipliers, starts = (
+            np.rint(reals * 2.0**bits / reach).astype(np.int64) for reals in (slopes, middle * form.scale + form.bias)
+        )
+        bias = starts - multipliers * middle
+        last = -below.least(-(multipliers * below.integers + bias))
+        first = above.least(multipliers * above.integers + bias)
+        if (last < first).all():
+            shift = next(n for n in range(bits, -1, -1) if (last >> n < first >> n).all())
+            return Axis(multipliers, bias, shift, first >> shift)
+    return None

@@ -1,0 +1,75 @@
+"""Turns a step function of one integer tensor into tables of thresholds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from math import prod
+
+import numpy as np
+from xdsl.ir import SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from qdf.dialects import qint
+from qdf.dialects.types import integer, range_of, shape_of
+from qdf.hardware.integers import Array, Range
+from qdf.passes.constants import as_table, compact
+from qdf.passes.rewriting import emit
+from qdf.passes.streamline.form import Form
+
+
+class Staircase(ABC):
+    """Arrays here have a leading axis of their own, before axes that broadcast against the tensor."""
+
+    def __init__(self, term: SSAValue) -> None:
+        self.term, self.shape, self.domain = term, shape_of(term), range_of(term)
+        self.ends = self.at(self.leading(np.array([self.domain.lo, self.domain.hi])))
+
+    @abstractmethod
+    def at(self, integers: Array) -> Array: ...
+
+    def leading(self, values: Array) -> Array:
+        return values.reshape(-1, *[1] * len(self.shape))
+
+    def emit_steps(self, places: Array, rewriter: PatternRewriter) -> SSAValue:
+        """It differs from x - 1 to x only at the places, which ascend."""
+        jumps = np.where(places > self.domain.hi, 0, self.at(places) - self.at(places - 1))
+        rises, falls = jumps.clip(min=0), (-jumps).clip(min=0)
+        if not (rises.any(axis=0) & falls.any(axis=0)).any():
+            return self.emit_monotone(rewriter)
+        # Count the steps in each element's main direction, and those against it.
+        sign = np.where(rises.sum(axis=0) >= falls.sum(axis=0), 1, -1)
+        counts = [self._count(places, (jumps * way).clip(min=0), rewriter) for way in (sign, -sign)]
+        total = Form.sum(list(zip(counts, (sign, -sign), strict=True)), self.ends[0])
+        reach = Range.of(np.concatenate([self.ends, self.ends[0] + jumps.cumsum(axis=0)])).including(0)
+        return total.floored(rewriter, reach, exact_bits=0)
+
+    def emit_monotone(self, rewriter: PatternRewriter, part: Callable[[Array], Array] = np.asarray) -> SSAValue:
+        """Bisects for every threshold of `part` of the function at once."""
+        reach, falling = Range.of(part(self.ends)).including(0), self.ends[1] < self.ends[0]
+        result = Range(reach.lo, max(reach.hi, reach.lo + 1))
+        counts = self.leading(np.arange(1, result.hi - result.lo + 1))
+        below, reached = (np.full((len(counts), *falling.shape), x) for x in (self.domain.lo - 1, self.domain.hi + 1))
+        while (reached - below > 1).any():
+            middle = (below + reached + 1) >> 1
+            steps = part(self.at(middle))
+            enough = (np.where(falling, result.hi - steps, steps - result.lo) >= counts) | (middle == reached)
+            below, reached = np.where(enough, below, middle), np.where(enough, middle, reached)
+        if not falling.any() and result.covers(self.domain) and (reached == counts + result.lo).all():
+            return self.term
+        return self._threshold(reached, result, rewriter, falling=as_table(compact(falling.astype(int)), self.shape))
+
+    def _count(self, places: Array, jumps: Array, rewriter: PatternRewriter) -> SSAValue:
+        """The sum of the jumps up to x."""
+        thresholds = np.full((jumps.sum(axis=0).max(), *places.shape[1:]), self.domain.hi + 1)
+        for element in np.ndindex(places.shape[1:]):
+            repeated = places[:, *element].repeat(jumps[:, *element])
+            thresholds[: len(repeated), *element] = repeated
+        return self._threshold(thresholds, Range(0, len(thresholds)), rewriter)
+
+    def _threshold(self, thresholds: Array, result: Range, rewriter: PatternRewriter, **properties: Array) -> SSAValue:
+        table = np.moveaxis(thresholds, 0, -1)
+        if prod(table.shape[:-2]) > 1:
+            table = np.broadcast_to(table, (*self.shape[:-1], *table.shape[-2:]))
+        table = table.reshape(-1, *table.shape[-2:])
+        return emit(
+            rewriter, qint.ThresholdOp.of([self.term], integer(self.shape, result), thresholds=table, **properties)
+        )

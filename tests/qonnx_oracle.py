@@ -71,5 +71,6 @@ def check_quantizer(node, x, got, constants):
     exact = {name: values if values.dtype.kind != "f" else values.astype(float) for name, values in constants.items()}
     step = np.abs(exact[node.input[1]]) if node.op_type in ("Quant", "QuantizeLinear", "Trunc") else 1
     blur = np.where((x == x.astype("f4")) & ((x == 0) | (np.abs(x) > 1e-8 * step)), 0, 2e-9 * step)
-    a, b = (execute_node(node, x + offset, exact) for offset in (-blur, blur))
-    assert (np.isclose(got, a, rtol=1e-6, atol=1e-7) | np.isclose(got, b, rtol=1e-6, atol=1e-7)).all(), node.name
+    whole = np.clip(np.rint(x / step) * step, x - blur, x + blur)  # rounding up gives 0 at 0 alone
+    wanted = (execute_node(node, near, exact) for near in (x - blur, whole, x + blur))
+    assert np.any([np.isclose(got, want, rtol=1e-6, atol=1e-7) for want in wanted], axis=0).all(), node.name

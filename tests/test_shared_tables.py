@@ -9,6 +9,7 @@ from qdf.dialects.core import graph_of
 from qdf.dialects.interpreter import interpret
 from qdf.frontends.importer import import_model
 from qdf.passes.pipeline import LEGALIZE, STREAMLINE, run_passes
+from qdf.passes.streamline.steps import StepFunction
 from qdf.tools.verify import verify
 
 CHANNELS, BITS, SCALE = 48, 14, 2.0**-10
@@ -57,14 +58,49 @@ def test_channels_with_curves_of_their_own_keep_their_tables():
     assert streamlined(lambda net, x: net.Mul(x, net.Sigmoid(net.Add(x, sizes))), *norm()) == CHANNELS
 
 
-@pytest.mark.parametrize(("io", "shares"), [("stream", True), ("parallel", False)])
-def test_a_frame_in_every_clock_keeps_its_tables_and_both_verify(io, shares, tmp_path):
+@pytest.mark.parametrize("largest_bias", [1, 1e5])
+def test_a_dip_that_is_narrower_than_the_grid_is_kept(largest_bias):
+    gains, biases = np.random.default_rng(0).integers(1, 9, (2, CHANNELS)) / 4
+    biases[0] = largest_bias
+    channels = streamlined(lambda net, x: net.Abs(net.Add(net.Elu(x), -0.25)), gains, biases, rounding="CEIL")
+    assert channels == (1 if largest_bias == 1 else CHANNELS)
+
+
+def test_a_curve_along_a_rounding_boundary_is_given_up_early(monkeypatch):
+    spans, over = [], StepFunction.over
+    monkeypatch.setattr(StepFunction, "over", lambda self, lo, hi: spans.append(len(lo)) or over(self, lo, hi))
+    assert streamlined(lambda net, x: net.Sub(x, net.Softplus(x)), *norm(), rounding="FLOOR") == CHANNELS
+    assert max(spans) <= 2**16
+
+
+def curved_image(pads):
+    """Padding after a bias makes the constants vary along the borders."""
     net = Network()
-    x = net.batch_norm(net.quant(net.input(1, 6 * CHANNELS), SCALE, BITS), 6 * CHANNELS)
-    design = qdf.compile(net.model(net.quant(net.Tanh(x), 1 / 15.3, 5)), io=io, part="xcu250")
+    x = net.Add(net.quant(net.input(1, 2, 2, 2), 1 / 32, 8), 0.3)
+    sums = net.Conv(x, net.weights(CHANNELS, 2, 1, 1 + 2 * pads, bits=8), pads=[0, pads, 0, pads])
+    return net.model(net.quant(CURVES["silu"](net, net.batch_norm(sums, CHANNELS)), 0.062, 8))
+
+
+@pytest.mark.parametrize(
+    ("pads", "settings", "shares"),
+    [
+        (0, {"fps": 1e6}, True),
+        (1, {"fps": 1e6}, True),
+        (0, {"fps": 5e7}, False),
+        (1, {"fps": 1e8}, False),
+        (0, {"io": "parallel"}, False),
+    ],
+)
+def test_a_lane_with_few_channels_has_their_own_tables(pads, settings, shares, tmp_path):
+    model, frames = curved_image(pads), np.random.default_rng(0).normal(size=(64, 2, 2, 2))
+    design = qdf.compile(model, part="xcu250", **settings)
     design.write(tmp_path)
-    assert ("multipliers<" in (tmp_path / "design.mlir").read_text()) == shares
+    text = (tmp_path / "design.mlir").read_text()
+    assert any("multipliers<" in line and "shift<" in line for line in text.splitlines()) == shares
+    np.testing.assert_allclose(*design.run(frames).values(), *qdf.run(model, frames).values(), atol=1e-6)
     assert len(list(verify(tmp_path, None, frames=2, rtl=False))) == 1
+    again = qdf.compile(model, part="xcu250", folding=tmp_path / "folding.toml", io=settings.get("io", "stream"))
+    assert again.report["resources"] == design.report["resources"]
 
 
 def test_a_channel_that_never_steps_is_pruned_and_both_backends_agree():

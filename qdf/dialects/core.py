@@ -115,7 +115,7 @@ class DeviceOp(BodyOp):
     outputs = var_result_def(IntType)
     family = prop_def(TEXT, default_value=ValueAttr("ultrascale+"))
     grouped_for = prop_def(INTEGER, default_value=ValueAttr(0))
-    """The cycles in a frame for which its pixels were grouped, if any were."""
+    """The cycles in a frame for which its pixels were grouped or its tables split, if any were."""
 
     def verify_(self) -> None:
         require(self.family.data in DSP_BITS_BY_FAMILY, f"the family is one of {', '.join(DSP_BITS_BY_FAMILY)}")

@@ -25,21 +25,27 @@ from qdf.passes.pin_layouts import PinLayoutsPass
 from qdf.passes.pixels import GroupPixelsPass
 from qdf.passes.pixels.ports import GroupPortsPass
 from qdf.passes.prune import PruneChannelsPass
+from qdf.passes.split_tables import SplitTablesPass
 from qdf.passes.streamline import StreamlinePass
 from qdf.passes.widen_ranges import WidenRangesPass
 
 Pass = TypeVar("Pass", bound=ModulePass)
 
 
-def streamlining(options: Options) -> list[ModulePass]:
-    return [StreamlinePass(options.reloadable, options.io == "parallel"), NarrowRangesPass()]
+def streamlining(reloadable: bool) -> list[ModulePass]:
+    return [StreamlinePass(reloadable), NarrowRangesPass()]
 
 
 LEGALIZE = [ChannelsLastPass(), SimplifyWindowsPass(), LegalizeWeightsPass()]
-STREAMLINE = streamlining(Options())
-SPECIALIZE = [PruneChannelsPass(), ChooseRequantizersPass()]
-"""What holds for these very constants, and not for retrained ones."""
-LOWER = [*SPECIALIZE, PartitionPass(), LowerPass()]
+STREAMLINE = streamlining(reloadable=False)
+
+
+def specializing(partition: PartitionPass, cycles: int | None) -> list[ModulePass]:
+    """What holds for these very constants, and not for retrained ones."""
+    return [PruneChannelsPass(), partition, SplitTablesPass(cycles), ChooseRequantizersPass()]
+
+
+LOWER = [*specializing(PartitionPass(), None), LowerPass()]
 
 
 def ending(options: Options) -> list[ModulePass]:
@@ -66,11 +72,10 @@ def folding(options: Options, cycles: int | None) -> list[ModulePass]:
     """From the integer IR to a design with all its choices made, and its pixels grouped for so many cycles."""
     partition = PartitionPass(*_without_host(options))
     if options.io == "parallel":
-        return [*SPECIALIZE, partition, _configured(ParallelizePass, options)]
+        return [*specializing(partition, 1), _configured(ParallelizePass, options)]
     fold = _configured(FoldPass, options)
     return [
-        *([WidenRangesPass()] if options.reloadable else SPECIALIZE),
-        partition,
+        *([WidenRangesPass(), partition] if options.reloadable else specializing(partition, cycles)),
         GroupPixelsPass(cycles),
         GroupPortsPass(options.ports, options.folding, cycles),
         LowerPass(),
@@ -88,7 +93,7 @@ def _configured(kind: type[Pass], options: Options) -> Pass:
 
 
 def pipeline(options: Options) -> list[ModulePass]:
-    to_integers = [*ending(options), *LEGALIZE, *streamlining(options)]
+    to_integers = [*ending(options), *LEGALIZE, *streamlining(options.reloadable)]
     return [*to_integers, *folding(options, pace(options)), *finishing(options)]
 
 

@@ -11,12 +11,14 @@ from xdsl.ir import Attribute
 from qdf.dialects import qint
 from qdf.dialects.core import GraphOp, graph_of
 from qdf.dialects.op import Op, layer_of
+from qdf.dialects.qstream import parallel_op
 from qdf.dialects.types import range_of, shape_of
 from qdf.hardware.integers import Array
 from qdf.passes.fit_slots import move_point
 from qdf.passes.pipeline import run_passes
 from qdf.passes.pixels import GroupPixelsPass
 from qdf.passes.prune import PruneChannelsPass
+from qdf.passes.split_tables import SplitTablesPass
 from qdf.passes.widen_ranges import limits_of
 from qdf.tools.check_stages import Difference, Trace, output_place
 
@@ -27,12 +29,12 @@ COMPUTES = (
 
 
 class Ancestry:
-    """The integer IR, and what a build made of its constants: first without dead channels, then with pixels grouped."""
+    """What a build made of the integer IR's constants: it pruned channels and split tables, and then grouped pixels."""
 
     def __init__(self, integer: ModuleOp, design: GraphOp, prunes: bool) -> None:
-        pruned = run_passes([PruneChannelsPass()] * prunes, integer)
         cycles = design.devices[0].grouped_for.data
-        grouped = run_passes([GroupPixelsPass(cycles)], pruned) if cycles else pruned
+        pruned = run_passes([PruneChannelsPass(), SplitTablesPass(cycles)] * prunes, integer)
+        grouped = run_passes([GroupPixelsPass(cycles)], pruned) if cycles and not parallel_op(design) else pruned
         self.pruned, self.grouped = graph_of(pruned), graph_of(grouped)
 
 

@@ -27,7 +27,7 @@ def stages(options: Options) -> dict[Stage, Callable[[ModuleOp], ModuleOp]]:
         "imported": partial(run_passes, []),
         "model": partial(run_passes, ending(options)),
         "legal": partial(run_passes, LEGALIZE),
-        "integer": partial(run_passes, streamlining(options)),
+        "integer": partial(run_passes, streamlining(options.reloadable)),
         "folded": partial(fold_or_refuse, options=options),
         "design": partial(run_passes, finishing(options)),
     }

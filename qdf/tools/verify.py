@@ -11,9 +11,7 @@ from qdf.backends.folder import DESIGN, MODEL, Folder
 from qdf.dialects.core import DeviceOp, GraphOp, graph_of
 from qdf.dialects.interpreter import Step, evaluate, interpret
 from qdf.dialects.op import Op, layer_of
-from qdf.dialects.qstream import parallel_op
 from qdf.hardware.integers import Array
-from qdf.options import Options
 from qdf.passes.pipeline import LEGALIZE, run_passes, streamlining
 from qdf.passes.verify_buffers import verify_buffers
 from qdf.tools.check_design import Ancestry, check_constants, check_design
@@ -29,8 +27,7 @@ def verify(path: Path, arrays: Mapping[str, Array] | None, frames: int, rtl: boo
     folder = Folder.open(path)
     model, design, options = folder.module(MODEL), graph_of(folder.module(DESIGN)), options_of(folder)
     legal, reloadable = run_passes(LEGALIZE, model), RECORD in folder.owned()
-    io = "parallel" if parallel_op(design) else "stream"
-    integer = run_passes(streamlining(Options(reloadable=reloadable, io=io)), legal)
+    integer = run_passes(streamlining(reloadable), legal)
     ancestry = Ancestry(integer, design, prunes=not reloadable)
     inputs = random_frames(graph_of(model), frames) if arrays is None else to_frames(design, arrays)
     inputs = [values.astype(float) for values in inputs]

@@ -109,6 +109,7 @@ class ConvOp(ContractingOp):
         require(whole, "with weights in DRAM, the lanes divide the channels")
         super().verify_()
         require(self.memory.data != "dram" or self.groups == 1, "a grouped convolution cannot have weights in DRAM")
+        require(self.packs_trits.data in (0, 1), "packs_trits is 0 or 1")
         if self.packs_trits.data:
             packable = self.engine.matvec.stores_trits and not self.is_unrolled
             require(packable, "only ternary weights in a memory on the chip can be packed")

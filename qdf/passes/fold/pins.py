@@ -32,7 +32,7 @@ class Pins:
     layers: dict[str, dict[str, Pin]] = field(default_factory=dict)
     """By layer, and then by engine."""
     grouped_for: int | None = None
-    """The cycles for which pixels are grouped, at any rate, or 0 if none are. The layers' engines depend on it."""
+    """The cycles for which pixels are grouped and tables split, at any rate, or 0. The engines depend on it."""
 
     @staticmethod
     def read(path: str | None) -> "Pins":

@@ -19,7 +19,6 @@ class StreamlinePass(PatternPass):
     name = "qnn-streamline"
 
     reloadable: bool = False
-    parallel: bool = False
 
     @property
     def groups(self) -> list[list[RewritePattern]]:
@@ -37,6 +36,6 @@ class StreamlinePass(PatternPass):
             rowwise.NormalizeIntegers(),
             rowwise.SoftmaxIntegers(),
             rowwise.RankIntegers(),
-            quantizers.AbsorbForm(keeps_tables=self.reloadable, shares_tables=not (self.reloadable or self.parallel)),
+            quantizers.AbsorbForm(keeps_tables=self.reloadable),
         ]
         return [rules, [elementwise.SumOnDevice()]]

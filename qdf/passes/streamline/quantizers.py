@@ -41,8 +41,6 @@ class AbsorbForm(RewritePattern):
 
     keeps_tables: bool
     """Even large ones. Retrained constants fit a whole table, but seldom its halves or a built-in multiplier."""
-    shares_tables: bool
-    """Between channels, which saves nothing where each channel has a circuit of its own."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: qnn.Quantizer, rewriter: PatternRewriter, /) -> None:
@@ -64,7 +62,7 @@ class AbsorbForm(RewritePattern):
                 forms = [forms[0].fixed_point(rewriter, expression.starts[0])]
         steps = StepFunction(forms, expression)
         result = _multiply(forms[0], expression, rewriter) if steps.is_too_fine else None
-        if self.shares_tables and not result:
+        if not (result or self.keeps_tables):
             result = share_table(steps, rewriter)
         if result := result or steps.emit(rewriter, whole=self.keeps_tables):
             rewriter.replace(op, [], [result])

@@ -1,7 +1,7 @@
 """One table for all the channels of a curve, such as an 8-bit SiLU after a batch norm.
 
 g(s·x + b) steps at the same values of s·x + b in every channel. So a line for each channel leads onto one axis, and one
-table holds the steps. Both are monotone, so they are exact if they are right about the integers beside each step.
+table holds the steps. The line is monotone, so the two are exact if they are right about the integers beside each step.
 """
 
 from math import prod
@@ -27,6 +27,8 @@ LEAST_SAVED_BITS = 2**16
 """Fewer bits of memory take less area than the multiplier and the wider search."""
 GRID_BITS = 50
 """The curve's steps are found on a grid of so many bits, which float64 resolves."""
+SPANS_PER_STEP = 2**8
+"""The search gives up past this many. Where a curve runs along a rounding boundary, it would split the whole grid."""
 FAR = 2**62
 
 
@@ -53,15 +55,17 @@ class Side(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """(multipliers · x + bias) >> shift, and the places of the steps on it."""
+    """(multipliers · x + bias) >> shift, with the places of the steps on it and the levels between them."""
 
     multipliers: Array
     bias: Array
     shift: int
     places: Array
+    levels: Array
 
-    def steps_reached(self, integers: Array) -> Array:
-        return np.searchsorted(self.places, self.multipliers * integers + self.bias >> self.shift, "right")
+    def at(self, integers: Array) -> Array:
+        along = self.multipliers * integers + self.bias >> self.shift
+        return self.levels[np.searchsorted(self.places, along, "right")]
 
     def op(self, term: SSAValue) -> qint.ScaleOp:
         shape, reach = shape_of(term), Range(int(self.places[0]) - 1, int(self.places[-1])).including(0)
@@ -72,22 +76,37 @@ class Axis(NamedTuple):
 
 def share_table(steps: StepFunction, rewriter: PatternRewriter) -> SSAValue | None:
     """Nothing, unless it saves area and is proven exact."""
-    form, expression, tables = steps.forms[0], steps.expression, prod(steps.ends.shape[1:])
-    saved = (tables - 1) * (int(np.ptp(steps.ends)) * steps.domain.bits - LINE_BITS)
-    if not expression.bends or expression.knee is not None or saved < LEAST_SAVED_BITS:
+    form, expression = steps.forms[0], steps.expression
+    tables, count = prod(steps.ends.shape[1:]), int(np.ptp(steps.ends))
+    is_straight = not expression.bends or expression.is_monotone and expression.knee is not None
+    if is_straight or (tables - 1) * (count * steps.domain.bits - LINE_BITS) < LEAST_SAVED_BITS:
         return None
     unit = form.magnitude * 2.0**-GRID_BITS
-    if not (unit and (curve := _curve(steps, unit)) and 0 < tables * len(curve.places) <= MOST_THRESHOLDS):
+    if not (unit and (curve := _curve(steps, unit))):
         return None
-    sides = _sides(form, steps.domain, steps.leading(curve.places * unit))
-    axis = _axis(form, steps.domain, *sides)
-    if not axis or any((curve.levels[axis.steps_reached(x)] != steps.at(x)).any() for x, _ in sides):
+    suspects = curve.places(min(SPANS_PER_STEP * count, MOST_THRESHOLDS))
+    if suspects is None or tables * len(suspects) > MOST_THRESHOLDS:
         return None
-    shared = Listed(emit(rewriter, axis.op(steps.term)), axis.places, curve.levels)
+    suspects = curve.leading(suspects[suspects <= curve.domain.hi])
+    if not len(places := curve.leading(suspects[curve.at(suspects) != curve.at(suspects - 1)])):
+        return None
+    axis = _axis(form, steps.domain, places * unit, np.append(curve.ends[0], curve.at(places)))
+    if not (axis and _is_exact(axis, steps, suspects * unit, unit)):
+        return None
+    shared = Listed(emit(rewriter, axis.op(steps.term)), axis.places, axis.levels)
     return shared.emit_steps(shared.leading(np.unique(axis.places)), rewriter)
 
 
-def _curve(steps: StepFunction, unit: float) -> Listed | None:
+def _is_exact(axis: Axis, steps: StepFunction, suspects: Array, unit: float) -> bool:
+    """The curve is constant but for the `unit` below each suspect, where it may even step and step back."""
+    form = steps.forms[0]
+    below, _ = sides = _sides(form, steps.domain, suspects)
+    within = below.exists & (suspects - (below.integers * form.scale + form.bias) <= unit)
+    crowded = within & (form.scale != 0) & (np.abs(form.scale) <= unit)  # so the nearest integer has company there
+    return not crowded.any() and all((axis.at(x) == steps.at(x)).all() for x, _ in sides)
+
+
+def _curve(steps: StepFunction, unit: float) -> StepFunction | None:
     """The function of the first form's value, in units, if that is the same function in every channel."""
     first, forms = steps.forms[0], []
     grid = Range(*(round(end / unit) for end in first.bounds))
@@ -100,11 +119,8 @@ def _curve(steps: StepFunction, unit: float) -> Listed | None:
         if np.ptp(offsets) + np.abs(scale - slope * first_scale).max() * steps.domain.magnitude > 4 * unit * abs(slope):
             return None
         forms.append(Form.sum([(term, slope * unit)], offsets.flat[0]))
-    function = StepFunction(forms, steps.expression)
-    if function.ends.size > 2 or (places := function.places()) is None:
-        return None
-    places = places[(places <= grid.hi) & (function.at(places) != function.at(places - 1))]
-    return Listed(term, places, np.append(function.ends[0], function.at(steps.leading(places))))
+    curve = StepFunction(forms, steps.expression)
+    return curve if curve.ends[0].size == 1 else None
 
 
 def _sides(form: Form, domain: Range, places: Array) -> tuple[Side, Side]:
@@ -115,8 +131,9 @@ def _sides(form: Form, domain: Range, places: Array) -> tuple[Side, Side]:
     return Side(below, way * below < way * first), Side(above, way * above >= way * first)
 
 
-def _axis(form: Form, domain: Range, below: Side, above: Side) -> Axis | None:
+def _axis(form: Form, domain: Range, places: Array, levels: Array) -> Axis | None:
     """The one with the shortest multipliers, and then the fewest bits, that keeps the two sides of every step apart."""
+    below, above = _sides(form, domain, places)
     middle = above.integers[len(above.integers) // 2]  # the multipliers' rounding counts from here
     slopes = form.scale * (below.exists & above.exists).any(axis=0)  # so that pruning sees the channels that never step
     reach = form.magnitude + float(np.abs(slopes).max()) * domain.magnitude
@@ -129,5 +146,5 @@ def _axis(form: Form, domain: Range, below: Side, above: Side) -> Axis | None:
         first = above.least(multipliers * above.integers + bias)
         if (last < first).all():
             shift = next(n for n in range(bits, -1, -1) if (last >> n < first >> n).all())
-            return Axis(multipliers, bias, shift, first >> shift)
+            return Axis(multipliers, bias, shift, first >> shift, levels)
     return None

@@ -15,6 +15,8 @@ from qdf.passes.constants import as_table, compact
 from qdf.passes.rewriting import emit
 from qdf.passes.streamline.form import Form
 
+Part = Callable[[Array], Array]
+
 
 class Staircase(ABC):
     """Arrays here have a leading axis of their own, before axes that broadcast against the tensor."""
@@ -42,20 +44,28 @@ class Staircase(ABC):
         reach = Range.of(np.concatenate([self.ends, self.ends[0] + jumps.cumsum(axis=0)])).including(0)
         return total.floored(rewriter, reach, exact_bits=0)
 
-    def emit_monotone(self, rewriter: PatternRewriter, part: Callable[[Array], Array] = np.asarray) -> SSAValue:
-        """Bisects for every threshold of `part` of the function at once."""
-        reach, falling = Range.of(part(self.ends)).including(0), self.ends[1] < self.ends[0]
+    def emit_monotone(self, rewriter: PatternRewriter, part: Part = np.asarray) -> SSAValue:
+        reach = Range.of(part(self.ends)).including(0)
         result = Range(reach.lo, max(reach.hi, reach.lo + 1))
-        counts = self.leading(np.arange(1, result.hi - result.lo + 1))
+        reached, rising = self.bisected(result, part), self.leading(np.arange(result.lo + 1, result.hi + 1))
+        if not self.falling.any() and result.covers(self.domain) and (reached == rising).all():
+            return self.term
+        return emit(rewriter, self.threshold(reached, result, self.falling))
+
+    @property
+    def falling(self) -> Array:
+        return self.ends[1] < self.ends[0]
+
+    def bisected(self, result: Range, part: Part = np.asarray) -> Array:
+        """Every threshold of `part` of the function at once, which has to be monotone."""
+        counts, falling = self.leading(np.arange(1, result.hi - result.lo + 1)), self.falling
         below, reached = (np.full((len(counts), *falling.shape), x) for x in (self.domain.lo - 1, self.domain.hi + 1))
         while (reached - below > 1).any():
             middle = (below + reached + 1) >> 1
             steps = part(self.at(middle))
             enough = (np.where(falling, result.hi - steps, steps - result.lo) >= counts) | (middle == reached)
             below, reached = np.where(enough, below, middle), np.where(enough, middle, reached)
-        if not falling.any() and result.covers(self.domain) and (reached == counts + result.lo).all():
-            return self.term
-        return self._threshold(reached, result, rewriter, falling=as_table(compact(falling.astype(int)), self.shape))
+        return reached
 
     def _count(self, places: Array, jumps: Array, rewriter: PatternRewriter) -> SSAValue:
         """The sum of the jumps up to x."""
@@ -63,13 +73,11 @@ class Staircase(ABC):
         for element in np.ndindex(places.shape[1:]):
             repeated = places[:, *element].repeat(jumps[:, *element])
             thresholds[: len(repeated), *element] = repeated
-        return self._threshold(thresholds, Range(0, len(thresholds)), rewriter)
+        return emit(rewriter, self.threshold(thresholds, Range(0, len(thresholds)), np.array(False)))
 
-    def _threshold(self, thresholds: Array, result: Range, rewriter: PatternRewriter, **properties: Array) -> SSAValue:
+    def threshold(self, thresholds: Array, result: Range, falling: Array) -> qint.ThresholdOp:
         table = np.moveaxis(thresholds, 0, -1)
         if prod(table.shape[:-2]) > 1:
             table = np.broadcast_to(table, (*self.shape[:-1], *table.shape[-2:]))
-        table = table.reshape(-1, *table.shape[-2:])
-        return emit(
-            rewriter, qint.ThresholdOp.of([self.term], integer(self.shape, result), thresholds=table, **properties)
-        )
+        table, falling = table.reshape(-1, *table.shape[-2:]), as_table(compact(falling.astype(int)), self.shape)
+        return qint.ThresholdOp.of([self.term], integer(self.shape, result), thresholds=table, falling=falling)

@@ -61,7 +61,7 @@ class StepFunction(Staircase):
         )
         return Integers(rewriter).linear(*((half, 1) for half in halves), bias=knee, clamp=reach)
 
-    def places(self) -> Array | None:
+    def places(self, most_spans: int = MOST_THRESHOLDS) -> Array | None:
         """Every x at which the function may differ from x - 1, in order, and then places past the domain.
 
         Halves each span until interval arithmetic shows the function to be constant on it, so no step is missed.
@@ -69,7 +69,7 @@ class StepFunction(Staircase):
         lo, hi = (np.full((1, *self.ends.shape[1:]), end) for end in (self.domain.lo, self.domain.hi))
         undecided, found = lo < hi, []
         while len(lo):
-            if lo.size > MOST_THRESHOLDS:
+            if lo.size > most_spans:
                 return None
             undecided &= np.not_equal(*self.over(lo, hi))
             found.append(np.where(undecided & (hi - lo == 1), hi, self.domain.hi + 1))

@@ -179,3 +179,9 @@
 %x = "test.op"() : () -> !qdf.stream<1x1x1x1, [0, 3], 1>
 %y = qstream.conv %x packs_trits<1> weights<[[[[-2]]]]> : !qdf.stream<1x1x1x1, [-6, 0], 1>
 // CHECK: only ternary weights in a memory on the chip can be packed
+
+// -----
+
+%x = "test.op"() : () -> !qdf.stream<1x1x1x1, [0, 3], 1>
+%y = qstream.conv %x packs_trits<2> weights<[[[[-1]]]]> : !qdf.stream<1x1x1x1, [-3, 0], 1>
+// CHECK: packs_trits is 0 or 1

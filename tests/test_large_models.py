@@ -123,6 +123,20 @@ def test_a_7_series_design_uses_its_own_dsp_and_is_exact(tmp_path):
     assert_exact(run_in_rtl(design, FRAMES, measure=False, structural=True)[0], model)
 
 
+def test_a_design_that_the_dies_hold_only_when_slower_is_given_that_rate(tmp_path):
+    """Each fast layer fits the large die alone, and together they fit the part."""
+    net = Network()
+    x = net.quant(net.input(1, 16), 1 / 32, 8)
+    for _ in range(3):
+        x = net.quant(net.Relu(net.MatMul(x, net.weights(16, 16, bits=8))), 1 / 32, 8, signed=False)
+    model = net.save(tmp_path / "m.onnx", x)
+    part = board(tmp_path / "board.toml", {"lut": 6000, "dsp": 0}, *[{"lut": 2000, "dsp": 0}] * 12)
+    with pytest.raises(QdfError, match=r"it reaches ([\d,]+), and going faster overfills a die") as refusal:
+        build(model, tmp_path / "design", Inputs(), Options(part, fps=5e7))
+    rate = 2e8 / refusal.value.reached
+    assert build(model, tmp_path / "design", Inputs(), Options(part, fps=rate))["fps"] >= rate
+
+
 def test_dies_are_cut_where_the_stream_is_narrowest():
     engines, streams = (Resources(lut=3),) * 4, ((0, 1, 9), (1, 2, 50), (2, 3, 4))
     assert place(engines, streams, (Resources(lut=10),) * 2) == [0, 0, 0, 1]

@@ -1,7 +1,9 @@
 """Chooses each engine's parallelism, arithmetic and memory: the least area at a rate, or the fastest that fits."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 from xdsl.context import Context
@@ -77,10 +79,27 @@ class FoldPass(ModulePass):
             *_, cycles, price = smallest(partial(self._trial, ctx, op, pins), cycles, deadline)
         try:
             self._fold(ctx, op, pins, cycles, price)
-        except Refusal:
+        except Refusal as refusal:
+            if cycles and refusal.may_fit_slower and (reached := self._slower(ctx, op, pins, cycles)):
+                raise refusal.cause.past(self.part, self.clock_mhz, self._fps(cycles), reached) from None
             if cycles is not None or self.budget:
                 raise
             self._fold(ctx, op, pins, ANY_RATE, price)  # the smallest design may take the shell's room too
+
+    def _slower(self, ctx: Context, module: ModuleOp, pins: Pins, cycles: int) -> int | None:
+        """The first doubling of the cycles at which the finished design fits, if it does at its slowest."""
+
+        def fits(budget: int) -> bool:
+            with suppress(Refusal):
+                self._fold(ctx, module.clone(), pins, budget, 0)
+                return True
+            return False
+
+        doublings = (min(cycles << n, ANY_RATE) for n in count(1))
+        return next(filter(fits, doublings)) if fits(ANY_RATE) else None
+
+    def _fps(self, cycles: int | None) -> float:
+        return self.fps or self.clock_mhz * 1e6 / (cycles or 1)
 
     def _trial(self, ctx: Context, module: ModuleOp, pins: Pins, cycles: int | None, price: float) -> Trial:
         self._fold(ctx, design := module.clone(), pins, cycles, price)
@@ -105,7 +124,9 @@ class FoldPass(ModulePass):
                         continue
                     forms, limit = [], overflowing
             if limit and (cycles is not None or not forms):
-                raise self._refusal(problem, pins, usable, cycles, reached if forms else None, limit)
+                refusal = self._refusal(problem, pins, usable, cycles, reached if forms else None, limit)
+                refusal.may_fit_slower = not forms and aside != Resources()
+                raise refusal
             return
 
     def _problem(self, module: ModuleOp, pins: Pins, usable: Budget) -> Problem:
@@ -167,14 +188,14 @@ class FoldPass(ModulePass):
 
     def _refusal(
         self, problem: Problem, pins: Pins, usable: Budget, asked: int | None, reached: int | None, limit: Infeasible
-    ) -> QdfError:
+    ) -> Refusal:
         freer = {"a larger --budget": self.budget, f"--weights {REACHES[-1]}": self.weights != REACHES[-1]}
         loosened = [advice for advice, applies in freer.items() if applies]
         pinned = "other pins" if pins.grouped_for is not None else None
         cause = Cause.of(limit, problem, usable, loosened, "no --reloadable" if self.reloadable else pinned)
         if reached is None:
             return cause.at_any_rate(self.part)
-        return cause.past(self.part, self.clock_mhz, self.fps or self.clock_mhz * 1e6 / (asked or 1), reached)
+        return cause.past(self.part, self.clock_mhz, self._fps(asked), reached)
 
 
 def finishing(part: str, budget: str | None, video: float | None, logic_levels: int) -> list[ModulePass]:

@@ -14,6 +14,8 @@ class Refusal(QdfError):
     cause: "Cause"
     reached: int | None = None
     """The fewest cycles per frame at which the design fits, if it does at all."""
+    may_fit_slower = False
+    """Whether its engines fit, and only the buffers or the dies did not at this rate."""
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,22 @@ def test_sixteen_bits_that_round_by_their_sign_need_no_table(rounding, terms):
     check_stages(*map(graph_of, (model, legal, integer)), frames)
 
 
+@pytest.mark.parametrize("rounding", ["ROUND", "FLOOR", "UP", "HALF_DOWN"])
+@pytest.mark.parametrize(("signed", "zero"), [(True, 0.0), (True, -9000.0), (False, 0.0), (False, 700.0)])
+@pytest.mark.parametrize("terms", [1, 2])
+def test_sixteen_bits_after_a_leaky_relu_need_no_table(rounding, signed, zero, terms):
+    net = Network()
+    x = net.quant(net.input(1, 4, 5, 5), 1 / 32, 8)
+    y = net.batch_norm(conv(net, x), 4)
+    y = net.PRelu(net.Add(y, net.quant(x, 0.3, 4)) if terms == 2 else y, np.reshape([0.1, 0.25, 0.01, 2], (4, 1, 1)))
+    steps = np.reshape([1e-4, -2e-4, 2.0**-13, -(2.0**-14)], (4, 1, 1))
+    output = net.quant(y, steps, 16, signed, zero=zero, rounding=rounding)
+    model, frames = import_model(net.model(output)), [net.rng.normal(size=(100, 1, 4, 5, 5))]
+    integer = run_passes(STREAMLINE, legal := run_passes(LEGALIZE, model))
+    assert all(op.thresholds.array.size < 100 for op in integer.walk() if op.name == "qint.threshold")
+    check_stages(*map(graph_of, (model, legal, integer)), frames)
+
+
 def test_a_curve_before_an_elu_stays_on_the_device():
     net = Network()
     x = net.Tanh(net.batch_norm(conv(net, net.quant(net.input(1, 4, 5, 5), 1 / 8, 5)), 4))

@@ -1,6 +1,7 @@
 """The rule of quantizers: each absorbs the whole expression before it."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -69,24 +70,46 @@ class AbsorbForm(RewritePattern):
 
 
 def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> SSAValue | None:
-    """Scales and clamps in a row are one scale and one clamp, and rounding is a floor after an offset."""
+    """Scales and clamps in a row are one scale and one clamp. A leaky ReLU is two such lines that meet at its knee."""
     *functions, quantizer = expression.ops
-    if not isinstance(quantizer, qnn.QuantizeOp) or not all(
-        isinstance(f, qnn.AffineOp | qnn.ClampOp) for f in functions
-    ):
+    knee = expression.knee if expression.is_monotone else None
+    if not isinstance(quantizer, qnn.QuantizeOp) or expression.bends and knee is None:
         return None
     ends = np.sort(expression.at([np.array([-HUGE, HUGE]).reshape(2, *[1] * len(form.shape))]), axis=0)
     if np.ptp(ends[0]) or np.ptp(ends[1]):
         return None
-    for f in functions:
+    steps, rounding = Range.of(ends), quantizer.rounding.data
+    takes_two_sums = rounding in BY_SIGN and steps.lo < 0 < steps.hi and not form.is_exact
+    if steps.bits <= TABLE_BITS and (takes_two_sums or knee is not None):
+        return None  # a table is smaller than a second line
+    if knee is None:
+        return _by_sign(_straightened(form, functions), rounding, steps, rewriter)
+    knee = min(max(knee, steps.lo), steps.hi)
+    spans = {True: Range(steps.lo, knee), False: Range(knee, steps.hi)}
+    halves = [
+        _by_sign(_straightened(form, functions, below_knee), rounding, span, rewriter)
+        for below_knee, span in spans.items()
+        if span.lo < span.hi or span == steps
+    ]
+    return Integers(rewriter).linear(*((half, 1) for half in halves), bias=-knee * (len(halves) - 1), clamp=steps)
+
+
+def _straightened(form: Form, functions: list[qnn.Elementwise], below_knee: bool = False) -> Form:
+    """The functions without their clamps, and with the side of a leaky ReLU that ends up below its knee, or above."""
+    for place, f in enumerate(functions):
         if isinstance(f, qnn.AffineOp):
             form = form.affine(f.scale.array, f.bias.array)
-    steps, rounding = Range.of(ends), quantizer.rounding.data
+        elif isinstance(f, qnn.LeakyReluOp):
+            gain = prod(later.scale.array for later in functions[place:] if isinstance(later, qnn.AffineOp))
+            form = form.affine(np.where((gain > 0) == below_knee, f.slope.array, 1), np.zeros(()))
+    return form
+
+
+def _by_sign(form: Form, rounding: str, steps: Range, rewriter: PatternRewriter) -> SSAValue:
+    """Rounding is a floor after an offset, which may differ below zero."""
     below, above = BY_SIGN.get(rounding, (rounding, rounding))
     if below == above or steps.lo >= 0 or steps.hi <= 0:
         return _rounded(form, above if steps.lo >= 0 else below, steps, rewriter)
-    if not form.is_exact and steps.bits <= TABLE_BITS:
-        return None  # a table is smaller than a second sum
     halves = _rounded(form, below, Range(steps.lo, 0), rewriter), _rounded(form, above, Range(0, steps.hi), rewriter)
     return Integers(rewriter).linear(*((half, 1) for half in halves), clamp=steps)
 

@@ -83,9 +83,10 @@ class Expression:
 
     @property
     def knee(self) -> int | None:
-        """If it is two straight lines that a leaky ReLU joins, the step at which they meet in every channel."""
+        """If it is monotone, in two lines that a leaky ReLU joins, the step at which they meet in every channel."""
         bends = self.bends
-        if len(bends) != 1 or not isinstance(bends[0], qnn.LeakyReluOp) or isinstance(self.ops[-1], qnn.CountOp):
+        is_leaky = len(bends) == 1 and isinstance(bends[0], qnn.LeakyReluOp)
+        if not (is_leaky and self.is_monotone) or isinstance(self.ops[-1], qnn.CountOp):
             return None
         steps = np.zeros((1, *[1] * len(shape_of(bends[0].result))))
         for op in self.ops[self.ops.index(bends[0]) + 1 :]:

@@ -72,7 +72,7 @@ class AbsorbForm(RewritePattern):
 def _multiply(form: Form, expression: Expression, rewriter: PatternRewriter) -> SSAValue | None:
     """Scales and clamps in a row are one scale and one clamp. A leaky ReLU is two such lines that meet at its knee."""
     *functions, quantizer = expression.ops
-    knee = expression.knee if expression.is_monotone else None
+    knee = expression.knee
     if not isinstance(quantizer, qnn.QuantizeOp) or expression.bends and knee is None:
         return None
     ends = np.sort(expression.at([np.array([-HUGE, HUGE]).reshape(2, *[1] * len(form.shape))]), axis=0)

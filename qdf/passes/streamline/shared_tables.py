@@ -4,7 +4,6 @@ g(s·x + b) steps at the same values of s·x + b in every channel. So a line for
 table holds the steps. The line is monotone, so the two are exact if they are right about the integers beside each step.
 """
 
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -32,17 +31,6 @@ SPANS_PER_STEP = 2**8
 FAR = 2**62
 
 
-class Listed(Staircase):
-    """`levels` has the value before the first of the places, and from each on."""
-
-    def __init__(self, term: SSAValue, places: Array, levels: Array) -> None:
-        self.places, self.levels = places, levels
-        super().__init__(term)
-
-    def at(self, integers: Array) -> Array:
-        return self.levels[np.searchsorted(self.places, integers, "right")]
-
-
 class Side(NamedTuple):
     """The nearest integer on one side of each step, by step and channel, and whether the domain has one there."""
 
@@ -55,7 +43,7 @@ class Side(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """(multipliers · x + bias) >> shift, with the places of the steps on it and the levels between them."""
+    """(multipliers · x + bias) >> shift, with the places of the steps on it and the levels around them."""
 
     multipliers: Array
     bias: Array
@@ -63,9 +51,11 @@ class Axis(NamedTuple):
     places: Array
     levels: Array
 
-    def at(self, integers: Array) -> Array:
-        along = self.multipliers * integers + self.bias >> self.shift
+    def level(self, along: Array) -> Array:
         return self.levels[np.searchsorted(self.places, along, "right")]
+
+    def at(self, integers: Array) -> Array:
+        return self.level(self.multipliers * integers + self.bias >> self.shift)
 
     def op(self, term: SSAValue) -> qint.ScaleOp:
         shape, reach = shape_of(term), Range(int(self.places[0]) - 1, int(self.places[-1])).including(0)
@@ -74,18 +64,28 @@ class Axis(NamedTuple):
         return qint.ScaleOp.of([term], integer(shape, reach), **line)
 
 
+class SharedTable(Staircase):
+    """The curve, as a function of a place on the axis."""
+
+    def __init__(self, along: SSAValue, axis: Axis) -> None:
+        self.axis = axis
+        super().__init__(along)
+
+    def at(self, integers: Array) -> Array:
+        return self.axis.level(integers)
+
+
 def share_table(steps: StepFunction, rewriter: PatternRewriter) -> SSAValue | None:
     """Nothing, unless it saves area and is proven exact."""
     form, expression = steps.forms[0], steps.expression
-    tables, count = prod(steps.ends.shape[1:]), int(np.ptp(steps.ends))
-    is_straight = not expression.bends or expression.is_monotone and expression.knee is not None
-    if is_straight or (tables - 1) * (count * steps.domain.bits - LINE_BITS) < LEAST_SAVED_BITS:
+    is_straight = not expression.bends or expression.knee is not None
+    if is_straight or (steps.tables - 1) * (steps.height * steps.domain.bits - LINE_BITS) < LEAST_SAVED_BITS:
         return None
     unit = form.magnitude * 2.0**-GRID_BITS
     if not (unit and (curve := _curve(steps, unit))):
         return None
-    suspects = curve.places(min(SPANS_PER_STEP * count, MOST_THRESHOLDS))
-    if suspects is None or tables * len(suspects) > MOST_THRESHOLDS:
+    suspects = curve.places(min(SPANS_PER_STEP * steps.height, MOST_THRESHOLDS))
+    if suspects is None or steps.tables * len(suspects) > MOST_THRESHOLDS:
         return None
     suspects = curve.leading(suspects[suspects <= curve.domain.hi])
     if not len(places := curve.leading(suspects[curve.at(suspects) != curve.at(suspects - 1)])):
@@ -93,7 +93,7 @@ def share_table(steps: StepFunction, rewriter: PatternRewriter) -> SSAValue | No
     axis = _axis(form, steps.domain, places * unit, np.append(curve.ends[0], curve.at(places)))
     if not (axis and _is_exact(axis, steps, suspects * unit, unit)):
         return None
-    shared = Listed(emit(rewriter, axis.op(steps.term)), axis.places, axis.levels)
+    shared = SharedTable(emit(rewriter, axis.op(steps.term)), axis)
     return shared.emit_steps(shared.leading(np.unique(axis.places)), rewriter)
 
 
@@ -120,7 +120,7 @@ def _curve(steps: StepFunction, unit: float) -> StepFunction | None:
             return None
         forms.append(Form.sum([(term, slope * unit)], offsets.flat[0]))
     curve = StepFunction(forms, steps.expression)
-    return curve if curve.ends[0].size == 1 else None
+    return curve if curve.tables == 1 else None
 
 
 def _sides(form: Form, domain: Range, places: Array) -> tuple[Side, Side]:

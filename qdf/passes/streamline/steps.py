@@ -32,16 +32,25 @@ class StepFunction(Staircase):
         return self.expression.over([(np.minimum(*pair), np.maximum(*pair)) for pair in ends])
 
     @property
+    def tables(self) -> int:
+        """How many elements have a function of their own."""
+        return prod(self.ends.shape[1:])
+
+    @property
+    def height(self) -> int:
+        """The steps from its lowest end to its highest."""
+        return int(np.ptp(self.ends))
+
+    @property
     def is_too_fine(self) -> bool:
         """Past 12 bits, a line that is proven equal seldom fits 63 bits, and a table per channel fills the part."""
-        steps = int(np.ptp(self.ends))
-        most = MOST_THRESHOLDS if steps < 2**TABLE_BITS else 2**16 - 1 if self.domain.bits <= 24 else 0
-        return prod(self.ends.shape[1:]) * steps > most
+        most = MOST_THRESHOLDS if self.height < 2**TABLE_BITS else 2**16 - 1 if self.domain.bits <= 24 else 0
+        return self.tables * self.height > most
 
     @property
     def is_large(self) -> bool:
         """Whether it differs from channel to channel, and their tables are large together."""
-        return (tables := prod(self.ends.shape[1:])) > 1 and tables * int(np.ptp(self.ends)) > LARGE
+        return self.tables > 1 and self.tables * self.height > LARGE
 
     def emit(self, rewriter: PatternRewriter, whole: bool) -> SSAValue | None:
         """Nothing, if the function is too wild for its steps to be listed. Unless `whole`, it may come in halves."""
